@@ -1,0 +1,206 @@
+"""The graph, declared once. The loader, the snapshot, the exporters and the schema page all read this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import product
+from typing import Literal, NamedTuple
+
+FORMAT_VERSION = 1
+
+#: Every node that creditgraph owns carries this label, so that it can share a server with other data.
+OWN_LABEL = "CreditGraph"
+
+#: The ``known_from`` of an undated description, such as a province.
+ALWAYS = date(1900, 1, 1)
+
+ValueType = Literal["text", "texts", "number", "date", "flag"]
+
+
+class EdgeType(NamedTuple):
+    """A relationship type between two node labels, in PyG's order."""
+
+    head: str
+    relation: str
+    tail: str
+
+
+@dataclass(frozen=True)
+class NodeType:
+    """A node label. Every node also has ``id``, ``known_from`` and ``source``."""
+
+    doc: str
+    properties: Mapping[str, ValueType] = field(default_factory=lambda: {"name": "text"})
+    #: Whether a file may add numeric properties of its own.
+    open: bool = False
+
+
+@dataclass(frozen=True)
+class RelationType:
+    """A relationship type. Every relationship also has ``known_from``, ``source`` and perhaps ``until``."""
+
+    doc: str
+    heads: tuple[str, ...]
+    tails: tuple[str, ...]
+    properties: Mapping[str, ValueType] = field(default_factory=dict)
+    #: What tells two facts with the same head apart. Without ``tail``, a new tail replaces the old one.
+    key: tuple[str, ...] = ("tail",)
+    #: Whether each date's rows for a head are its whole list, so that those left out have ended.
+    restated: bool = False
+
+
+NODES: Mapping[str, NodeType] = {
+    "Company": NodeType(
+        "A firm. It is also labelled `Issuer` once it has a bond.",
+        {
+            "name": "text",
+            "former_names": "texts",
+            "short_name": "text",
+            "credit_code": "text",
+            "founded": "date",
+            "registered_capital": "number",
+            "unnamed": "flag",
+        },
+        open=True,
+    ),
+    "Bond": NodeType(
+        "A bond. A cross-listed bond is one node with several `codes`. `coupon` is in percent.",
+        {
+            "code": "text",
+            "codes": "texts",
+            "name": "text",
+            "amount": "number",
+            "balance": "number",
+            "currency": "text",
+            "coupon": "number",
+            "start": "date",
+            "maturity": "date",
+        },
+        open=True,
+    ),
+    "Person": NodeType("An officer or owner. Persons are joined by an id, never by name."),
+    "Government": NodeType("A state owner, such as a 国资委 or a finance bureau."),
+    "Agency": NodeType("A rating agency."),
+    "Rating": NodeType(
+        "A grade on one scale (`long`, `short`, `chinabond`, `implied`, `yy`). `notch` 1 is the best.",
+        {"name": "text", "scale": "text", "notch": "number"},
+    ),
+    "Industry": NodeType("An industry at any level."),
+    "Region": NodeType("A province or city."),
+    "Category": NodeType(
+        "A value of `ownership`, `listed`, `bond_type`, `market`, `term`, `coupon` or another kind.",
+        {"name": "text", "kind": "text"},
+    ),
+    "Statement": NodeType(
+        "One firm's figures for the `months` up to `period_end`: money in yuan, rates as fractions.",
+        {"period_end": "date", "months": "number", "audited": "flag", "audit_opinion": "text"},
+        open=True,
+    ),
+    "Lawsuit": NodeType(
+        "A court case.",
+        {"date": "date", "cause": "text", "court": "text", "amount": "number", "months_ago": "number"},
+    ),
+    "DefaultEvent": NodeType(
+        "One firm's default on one day. `kind` is `missed_payment`, `extension`, `technical`, "
+        "`cross_default`, `bankruptcy` or `unspecified`.",
+        {"date": "date", "kind": "text"},
+    ),
+    "Portfolio": NodeType("A fund or account."),
+    "Label": NodeType("A label column. It is an outcome to predict and never an input."),
+    "Entity": NodeType("A node of a plain triples file."),
+}
+
+_PARTIES = ("Company", "Government", "Person")
+_SUBJECTS = ("Company", "Bond")
+_SPAN: Mapping[str, ValueType] = {"start": "date", "end": "date"}
+_MONEY: Mapping[str, ValueType] = {"amount": "number", "currency": "text"}
+
+RELATIONS: Mapping[str, RelationType] = {
+    "ISSUED": RelationType("The issuer of a bond.", ("Company",), ("Bond",)),
+    "UNDERWROTE": RelationType("A lead underwriter.", ("Company",), ("Bond",)),
+    "GUARANTEES": RelationType(
+        "From the guarantor to the firm or bond it stands behind. `serial` numbers look-alike guarantees.",
+        _PARTIES,
+        _SUBJECTS,
+        {**_MONEY, **_SPAN, "kind": "text", "serial": "number"},
+        key=("tail", "start", "serial"),
+    ),
+    "OWNS": RelationType(
+        "From owner to owned. `stake` is 0 to 1; `controls` marks a stated ultimate controller.",
+        _PARTIES,
+        ("Company",),
+        {"stake": "number", "controls": "flag", **_SPAN},
+    ),
+    "BRANCH_OF": RelationType("From a branch to its head office.", ("Company",), ("Company",), _SPAN),
+    "OFFICER_OF": RelationType(
+        "A director, supervisor or executive.",
+        ("Person",),
+        ("Company",),
+        {"role": "text", **_SPAN},
+        key=("tail", "role", "start"),
+    ),
+    "SUPPLIES": RelationType("From supplier to customer.", ("Company",), ("Company",), {**_MONEY, **_SPAN}),
+    "RELATED_TO": RelationType(
+        "Any other tie.", _PARTIES, ("Company",), {"kind": "text", **_SPAN}, key=("tail", "kind")
+    ),
+    "RATED": RelationType(
+        "A grade given on `date`. Earlier grades stay, as history.",
+        _SUBJECTS,
+        ("Rating",),
+        {"date": "date", "agency": "text", "scale": "text", "outlook": "text"},
+        key=("date", "agency", "scale"),
+    ),
+    "COVERS": RelationType("An agency has rated this firm or bond.", ("Agency",), _SUBJECTS),
+    "IN_INDUSTRY": RelationType(
+        "`level` 1 is the broadest.", ("Company",), ("Industry",), {"level": "number"}, key=("level",)
+    ),
+    "LOCATED_IN": RelationType(
+        "`level` 1 is the province, 2 the city.", ("Company",), ("Region",), {"level": "number"}, key=("level",)
+    ),
+    "HAS_CATEGORY": RelationType(
+        "One value for each `kind`.", _SUBJECTS, ("Category",), {"kind": "text"}, key=("kind",)
+    ),
+    "REPORTED": RelationType("A firm's statement.", ("Company",), ("Statement",)),
+    "PARTY_TO": RelationType(
+        "`role` is `plaintiff` or `defendant`; `result` is `won` or `lost`.",
+        ("Company",),
+        ("Lawsuit",),
+        {"role": "text", "result": "text"},
+    ),
+    "DEFAULTED": RelationType(
+        "A firm or bond in a default event, with the report's own words.",
+        _SUBJECTS,
+        ("DefaultEvent",),
+        {"summary": "text"},
+    ),
+    "HOLDS": RelationType(
+        "A position. A portfolio's newer list replaces its older one.",
+        ("Portfolio",),
+        ("Bond", "Company"),
+        _MONEY,
+        restated=True,
+    ),
+    "LABELLED": RelationType(
+        "A label's `value`, with a given `split` (`train`, `valid`, `test`) and the `date` it describes.",
+        _SUBJECTS,
+        ("Label",),
+        {"value": "text", "split": "text", "date": "date"},
+        key=("tail", "split", "date"),
+    ),
+    "LINKS": RelationType(
+        "A row of a triples file.",
+        ("Entity",),
+        ("Entity",),
+        {"relation": "text", "split": "text"},
+        key=("tail", "relation", "split"),
+    ),
+}
+
+EDGE_TYPES: tuple[EdgeType, ...] = tuple(
+    EdgeType(head, name, tail)
+    for name, relation in RELATIONS.items()
+    for head, tail in product(relation.heads, relation.tails)
+)
+
+#: What training writes onto nodes, each beside ``<name>_run``. No snapshot holds these.
+WRITTEN_BACK = ("embedding", "pd", "predicted_rating")

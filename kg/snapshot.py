@@ -1,0 +1,107 @@
+"""The graph as it was known on one date. Every model and exporter starts from here."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from kg.errors import InputError
+from kg.schema import ALWAYS, NODES, RELATIONS, EdgeType
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from pykeen.triples import TriplesFactory
+    from torch_geometric.data import HeteroData
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What was known at the end of the day ``as_of``.
+
+    Every declared label and edge type has a frame, perhaps empty, with all its declared columns.
+    Dates are ``datetime64[s]``, numbers ``float64``, text ``str`` and flags ``boolean``.
+    """
+
+    as_of: date
+    #: Per label: a frame indexed by ``id`` in sorted order, with ``known_from`` and the properties.
+    nodes: Mapping[str, pd.DataFrame]
+    #: Per edge type: ``head`` and ``tail`` as row positions in ``nodes``, ``known_from`` and the properties.
+    edges: Mapping[EdgeType, pd.DataFrame]
+    #: The last day, at most ``as_of``, for which defaults are on record. None without default data.
+    defaults_until: date | None = None
+
+    def relation(self, name: str) -> pd.DataFrame:
+        """All relationships of one type, with ids in ``head`` and ``tail`` and ``head_label``, ``tail_label``."""
+        return pd.concat(
+            [
+                frame.assign(
+                    head=self.nodes[kind.head].index[frame["head"]],
+                    tail=self.nodes[kind.tail].index[frame["tail"]],
+                    head_label=kind.head,
+                    tail_label=kind.tail,
+                )
+                for kind, frame in self.edges.items()
+                if kind.relation == name
+            ],
+            ignore_index=True,
+        )
+
+    def select(
+        self, node_types: Collection[str] | None = None, relation_types: Collection[str] | None = None
+    ) -> Snapshot:
+        """The typed subgraph: other frames are emptied, and so are edges that lose an end."""
+        labels = _chosen(node_types, NODES, "node type")
+        relations = _chosen(relation_types, RELATIONS, "relation type")
+        return replace(
+            self,
+            nodes={label: frame if label in labels else frame[:0] for label, frame in self.nodes.items()},
+            edges={
+                kind: frame if kind.relation in relations and {kind.head, kind.tail} <= labels else frame[:0]
+                for kind, frame in self.edges.items()
+            },
+        )
+
+    def undated(self) -> list[str]:
+        """The relation types that hold undated descriptions, which count as always known."""
+        always = pd.Timestamp(ALWAYS)
+        return sorted({k.relation for k, frame in self.edges.items() if (frame["known_from"] == always).any()})
+
+    def fingerprint(self) -> str:
+        """A digest of the contents, equal for equal snapshots whatever the order of loading."""
+        digest = hashlib.sha256()
+        for name, frame in [*self.nodes.items(), *self.edges.items()]:
+            if len(frame):
+                digest.update(repr((name, list(frame.columns))).encode())
+                digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def to_pyg(self) -> HeteroData:
+        """A PyG graph with ``ids``, numeric ``x`` and ``columns`` per label, and ``edge_index`` per edge type."""
+        from kg.exporters import to_pyg
+
+        return to_pyg(self)
+
+    def to_pykeen(self) -> TriplesFactory:
+        """A PyKEEN triples factory whose entities are named ``Label:id``."""
+        from kg.exporters import to_pykeen
+
+        return to_pykeen(self)
+
+    def to_networkx(self) -> nx.MultiDiGraph:
+        """A networkx graph whose nodes are named ``Label:id``, with all properties."""
+        from kg.exporters import to_networkx
+
+        return to_networkx(self)
+
+
+def _chosen(names: Collection[str] | None, declared: Collection[str], what: str) -> set[str]:
+    if names is None:
+        return set(declared)
+    if unknown := sorted(set(names) - set(declared)):
+        raise InputError(f"Unknown {what} {unknown[0]!r}. Choose from {', '.join(declared)}.")
+    return set(names)
