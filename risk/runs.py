@@ -1,0 +1,165 @@
+"""Training runs on disk, and which of them the graph shows now. Nothing here needs torch."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from filelock import FileLock
+
+import cypher
+from kg.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kg.graph import Graph
+
+FORMAT_VERSION = 1
+
+Written = Literal["pd", "predicted_rating", "embedding"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One training run. Its folder holds ``run.json``, tables as Parquet and the model's own files."""
+
+    model: str
+    task: str
+    as_of: date
+    seed: int
+    #: The digest of the snapshot that the run scored.
+    fingerprint: str
+    #: The node property that the run writes, from its table ``scores``.
+    writes: Written | None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    #: Sentences for the reader: what was left out, which descriptions are undated, whether the graph helped.
+    notes: tuple[str, ...] = ()
+    #: These three are set by :func:`save`.
+    id: str = ""
+    created: str = ""
+    folder: Path = Path()
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's :meth:`tables`."""
+        import pandas as pd
+
+        if name not in self.tables():
+            raise InputError(f"Run {self.id} has no table {name!r}. It has {', '.join(self.tables())}.")
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
+    def tables(self) -> list[str]:
+        """The names of the tables in the run's folder."""
+        return sorted(path.stem for path in self.folder.glob("*.parquet"))
+
+    def summary(self) -> dict[str, Any]:
+        """The run as JSON-ready data, with its id under ``run``."""
+        fields = asdict(self) | {"as_of": self.as_of.isoformat(), "notes": list(self.notes)}
+        del fields["folder"]
+        return {"run": fields.pop("id"), **fields}
+
+
+def save(
+    home: Path, run: Run, tables: Mapping[str, pd.DataFrame], files: Callable[[Path], object] | None = None
+) -> Run:
+    """Give the run an id and a folder, which appears whole or not at all.
+
+    ``tables["scores"]`` has the columns ``label``, ``id`` and one named by ``run.writes``; for embeddings,
+    every other column is one coordinate. ``files`` may add more to the folder that it is given.
+    """
+    now = datetime.now(UTC)
+    name = f"{now:%Y%m%d-%H%M%S}-{run.model}-{secrets.token_hex(2)}"
+    run = replace(run, id=name, created=now.isoformat(), folder=home / "runs" / name)
+    with _lock(home), tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home / "runs") as scratch:
+        draft = Path(scratch) / name
+        draft.mkdir()
+        for table, frame in tables.items():
+            frame.to_parquet(draft / f"{table}.parquet", index=False)
+        if files:
+            files(draft)
+        text = json.dumps({"format": FORMAT_VERSION, **run.summary()}, ensure_ascii=False, indent=1)
+        (draft / "run.json").write_text(text, encoding="utf-8")
+        for path in filter(Path.is_file, draft.rglob("*")):
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        draft.rename(run.folder)
+    return run
+
+
+def list_runs(home: Path) -> list[Run]:
+    """Every saved run, newest first."""
+    runs = [_read(path.parent) for path in (home / "runs").glob("[!.]*/run.json")]
+    return sorted(runs, key=lambda run: run.created, reverse=True)
+
+
+def load(home: Path, name: str) -> Run:
+    """The run with this id, or the only one whose id contains ``name``."""
+    folders = [path.parent for path in (home / "runs").glob("[!.]*/run.json") if name in path.parent.name]
+    if len(folders) != 1:
+        raise InputError(f"{len(folders) or 'No'} runs match {name!r}. `kg runs` lists their ids.")
+    return _read(folders[0])
+
+
+def current_ids(graph: Graph) -> dict[tuple[str, str], str]:
+    """Per node label and written property, the id of the run whose results are on the nodes."""
+    rows = graph.store.read(cypher.statement("runs/current"))
+    return {(row["label"], row["property"]): row["run"] for row in rows}
+
+
+def current(graph: Graph, writes: Written = "pd", label: str = "Company") -> Run | None:
+    """The run whose results are on the nodes, if this workspace holds it."""
+    name = current_ids(graph).get((label, writes))
+    return next((run for run in list_runs(graph.home) if run.id == name), None)
+
+
+def publish(graph: Graph, run: Run) -> None:
+    """Write a saved run's results onto the nodes, in one transaction, which makes it current."""
+    values: dict[str, pd.Series | pd.DataFrame] = {}
+    if run.writes:
+        for label, rows in run.table("scores").set_index("id").groupby("label"):
+            values[str(label)] = rows.drop(columns="label") if run.writes == "embedding" else rows[run.writes]
+    test = run.metrics.get("test", {})
+    node = {
+        **{name: value for name, value in test.items() if isinstance(value, int | float)},
+        **{name: getattr(run, name) for name in ("id", "model", "task", "as_of", "seed", "fingerprint")},
+        "created": run.created,
+        "settings": json.dumps(run.settings, ensure_ascii=False),
+    }
+    with _lock(graph.home):
+        graph.write_back(node, run.writes, values)
+
+
+def prune(graph: Graph, keep: int) -> list[Run]:
+    """Delete all but the newest ``keep`` runs and the current ones. Returns those deleted."""
+    with _lock(graph.home):
+        shown = set(current_ids(graph).values())
+        old = [run for run in list_runs(graph.home)[keep:] if run.id not in shown]
+        for run in old:
+            graph.delete_run(run.id)
+            run.folder.rename(run.folder.with_name(f".unfinished-{run.id}"))
+        for leftover in (graph.home / "runs").glob(".unfinished-*"):
+            shutil.rmtree(leftover)
+    return old
+
+
+def _lock(home: Path) -> FileLock:
+    (home / "runs").mkdir(parents=True, exist_ok=True)
+    return FileLock(home / "runs.lock")
+
+
+def _read(folder: Path) -> Run:
+    fields = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    if fields.pop("format") > FORMAT_VERSION:
+        raise StoreError(f"Run {folder.name} was saved by a newer release. Upgrade creditgraph to read it.")
+    fields |= {"as_of": date.fromisoformat(fields["as_of"]), "notes": tuple(fields["notes"])}
+    return Run(id=fields.pop("run"), folder=folder, **fields)
