@@ -1,0 +1,1 @@
+"""Graph networks: R-GCN-BKG, CRGNN and CorpTree. Tensors in, tensors out."""
