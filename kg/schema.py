@@ -51,10 +51,11 @@ class RelationType:
 
 NODES: Mapping[str, NodeType] = {
     "Company": NodeType(
-        "A firm. It is also labelled `Issuer` once it has a bond.",
+        "A firm, also labelled `Issuer` once it has a bond. `codes` are its stock codes and your own ids.",
         {
             "name": "text",
             "former_names": "texts",
+            "codes": "texts",
             "short_name": "text",
             "credit_code": "text",
             "founded": "date",
@@ -82,7 +83,8 @@ NODES: Mapping[str, NodeType] = {
     "Government": NodeType("A state owner, such as a 国资委 or a finance bureau."),
     "Agency": NodeType("A rating agency."),
     "Rating": NodeType(
-        "A grade on one scale (`long`, `short`, `chinabond`, `implied`, `yy`). `notch` 1 is the best.",
+        "A grade on one scale: the domestic `long` or `short`, `chinabond`, `implied`, `yy`, `international` "
+        "(S&P, Fitch), `moodys` or `csrc`. `notch` 1 is the best.",
         {"name": "text", "scale": "text", "notch": "number"},
     ),
     "Industry": NodeType("An industry at any level."),
@@ -144,18 +146,22 @@ RELATIONS: Mapping[str, RelationType] = {
         "Any other tie.", _PARTIES, ("Company",), {"kind": "text", **_SPAN}, key=("tail", "kind")
     ),
     "RATED": RelationType(
-        "A grade given on `date`. Earlier grades stay, as history.",
+        "A grade on `date`. `kind` is `action`, `at_issue` or `latest` (as of the export). Earlier grades stay.",
         _SUBJECTS,
         ("Rating",),
-        {"date": "date", "agency": "text", "scale": "text", "outlook": "text"},
-        key=("date", "agency", "scale"),
+        {"date": "date", "agency": "text", "scale": "text", "kind": "text", "outlook": "text"},
+        key=("date", "agency", "scale", "kind"),
     ),
     "COVERS": RelationType("An agency has rated this firm or bond.", ("Agency",), _SUBJECTS),
     "IN_INDUSTRY": RelationType(
         "`level` 1 is the broadest.", ("Company",), ("Industry",), {"level": "number"}, key=("level",)
     ),
     "LOCATED_IN": RelationType(
-        "`level` 1 is the province, 2 the city.", ("Company",), ("Region",), {"level": "number"}, key=("level",)
+        "`level` 1 is the province, 2 the city.",
+        ("Company",),
+        ("Region",),
+        {"level": "number"},
+        key=("level",),
     ),
     "HAS_CATEGORY": RelationType(
         "One value for each `kind`.", _SUBJECTS, ("Category",), {"kind": "text"}, key=("kind",)
@@ -166,6 +172,7 @@ RELATIONS: Mapping[str, RelationType] = {
         ("Company",),
         ("Lawsuit",),
         {"role": "text", "result": "text"},
+        key=("tail", "role"),
     ),
     "DEFAULTED": RelationType(
         "A firm or bond in a default event, with the report's own words.",
@@ -204,3 +211,15 @@ EDGE_TYPES: tuple[EdgeType, ...] = tuple(
 
 #: What training writes onto nodes, each beside ``<name>_run``. No snapshot holds these.
 WRITTEN_BACK = ("embedding", "pd", "predicted_rating")
+
+#: The labels of shared value nodes, which mean nothing without a relationship.
+VALUE_LABELS = ("Rating", "Industry", "Region", "Category", "Label")
+
+#: The pandas type of each kind of value.
+DTYPES: Mapping[ValueType, str] = {
+    "text": "str",
+    "texts": "object",
+    "number": "float64",
+    "date": "datetime64[s]",
+    "flag": "boolean",
+}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from kg.errors import InputError
+from kg.findings import Finding
 from kg.schema import ALWAYS, NODES, RELATIONS, EdgeType
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Snapshot:
     edges: Mapping[EdgeType, pd.DataFrame]
     #: The last day, at most ``as_of``, for which defaults are on record. None without default data.
     defaults_until: date | None = None
+    #: What the loader saw in the files that would spoil a model.
+    findings: tuple[Finding, ...] = ()
 
     def relation(self, name: str) -> pd.DataFrame:
         """All relationships of one type, with ids in ``head`` and ``tail`` and ``head_label``, ``tail_label``."""
@@ -69,7 +72,9 @@ class Snapshot:
     def undated(self) -> list[str]:
         """The relation types that hold undated descriptions, which count as always known."""
         always = pd.Timestamp(ALWAYS)
-        return sorted({k.relation for k, frame in self.edges.items() if (frame["known_from"] == always).any()})
+        return sorted(
+            {k.relation for k, frame in self.edges.items() if (frame["known_from"] == always).any()}
+        )
 
     def fingerprint(self) -> str:
         """A digest of the contents, equal for equal snapshots whatever the order of loading."""

@@ -1,0 +1,2 @@
+// Firms are looked up by name.
+CREATE INDEX company_name IF NOT EXISTS FOR (n:Company) ON (n.name)

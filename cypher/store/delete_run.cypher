@@ -1,0 +1,3 @@
+// Delete a run and its scores.
+MATCH (r:CreditGraph {uid: 'Run:' + $id})
+DETACH DELETE r

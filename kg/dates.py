@@ -1,0 +1,70 @@
+"""Dates as people write them."""
+
+import calendar
+import re
+import unicodedata
+from datetime import date, datetime, timedelta
+
+from kg.errors import InputError
+
+_TIME = re.compile(r"[T ]\s*\d{1,2}:\d{2}.*$|\.0+$", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2}))?)?[年月日号]?")
+_PACKED = re.compile(r"(\d{4})(\d{2})(\d{2})?")
+_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
+_SERIAL = re.compile(r"\d{5}(\.\d+)?")
+_PERIOD = re.compile(r"(?:FY)?(\d{4})年?-?(Q[1-4]|H[12]|一季报?|中报|半年报|三季报?|年?报|年?度|FY|A)?")
+_PERIOD_MONTHS = {"Q1": 3, "一": 3, "Q2": 6, "H1": 6, "中": 6, "半": 6, "Q3": 9, "三": 9}
+_NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
+_EXCEL_EPOCH = date(1899, 12, 30)
+
+
+def readings(value: object) -> tuple[date | None, date | None]:
+    """``value`` read day-first and month-first; None where that reading is no date.
+
+    The two differ only for the likes of 01/02/2024. A year or month alone means its last day, so that
+    nothing is dated earlier than it could have been known.
+    """
+    if isinstance(value, date):
+        day = value.date() if isinstance(value, datetime) else value
+        return day, day
+    text = _TIME.sub("", unicodedata.normalize("NFKC", str(value)).strip())
+    if found := _YEAR_LAST.fullmatch(text.replace(" ", "")):
+        first, second, year = found.groups()
+        return _date(year, second, first), _date(year, first, second)
+    only = _unambiguous(text)
+    return only, only
+
+
+def as_date(value: date | str) -> date:
+    """The one date that ``value`` can mean."""
+    dates = {day for day in readings(value) if day}
+    if len(dates) != 1:
+        problem = "could be day-first or month-first" if dates else "is not a date"
+        raise InputError(f"{value!r} {problem}. Write it as YYYY-MM-DD.")
+    return dates.pop()
+
+
+def _unambiguous(text: str) -> date | None:
+    tight = text.replace(" ", "").upper()
+    if found := _YEAR_FIRST.fullmatch(tight) or _PACKED.fullmatch(tight):
+        return _date(*found.groups())
+    if _SERIAL.fullmatch(tight):
+        return _EXCEL_EPOCH + timedelta(days=int(float(tight)))
+    if found := _PERIOD.fullmatch(tight):
+        month = next((m for mark, m in _PERIOD_MONTHS.items() if (found[2] or "").startswith(mark)), 12)
+        return _date(found[1], str(month), None)
+    words = re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", text, flags=re.IGNORECASE)
+    for layout in _NAMED_MONTH:
+        try:
+            return datetime.strptime(" ".join(words.split()), layout).date()
+        except ValueError:
+            continue
+    return None
+
+
+def _date(year: str, month: str | None, day: str | None) -> date | None:
+    y, m = int(year), int(month or 12)
+    try:
+        return date(y, m, int(day or calendar.monthrange(y, m)[1])) if y >= 1600 else None
+    except ValueError:
+        return None

@@ -1,0 +1,146 @@
+"""The Python interface to one workspace's graph. Each method imports what it needs, so that start-up is quick."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from cypher import statement
+from kg.store import guard, ledger
+from kg.store.connection import Store
+from kg.values import native
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kg.chains import Chains
+    from kg.findings import Finding
+    from kg.history import History
+    from kg.loading.inputs import Input
+    from kg.loading.load import LoadReport
+    from kg.search import Match
+    from kg.snapshot import Snapshot
+
+
+class Graph:
+    """A credit graph in Neo4j. Get one from ``kg.connect()``; closing it leaves the server running."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.store = Store(home)
+        ledger.revision(self.store)  # refuses a graph from a newer release
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def load(
+        self,
+        *inputs: Input,
+        as_of: date | str | None = None,
+        mapping: str | PathLike[str] | None = None,
+        dry_run: bool = False,
+        format: str | None = None,
+        label: str | None = None,
+    ) -> LoadReport:
+        """Load files, folders or DataFrames that were exported on ``as_of`` (default today)."""
+        from kg.loading.inputs import Options
+        from kg.loading.load import load, preview
+
+        options = Options.parse(as_of=as_of, mapping=mapping, format=format, label=label)
+        return preview(inputs, options) if dry_run else load(self.store, inputs, options)
+
+    def unload(self, name: str | PathLike[str]) -> LoadReport:
+        """Take a file out again, by its name or its id in ``sources()``."""
+        from kg.loading.load import unload
+
+        return unload(self.store, str(name))
+
+    def sources(self) -> pd.DataFrame:
+        """The loaded files: ``id``, ``name``, ``exported``, ``rows``, ``defaults_until`` and ``state``."""
+        import pandas as pd
+
+        columns = ["id", "name", "exported", "rows", "defaults_until", "state"]
+        found = [source for source in ledger.sources(self.store) if source.state != "staged"]
+        return pd.DataFrame(
+            [[getattr(source, name) for name in columns] for source in found], columns=columns
+        )
+
+    def check(self) -> list[Finding]:
+        """What in the graph would spoil a model."""
+        from kg.checks import check
+
+        return check(self.history())
+
+    def ask(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        timeout: float | None = 30,
+        limit: int | None = 10_000,
+    ) -> guard.Answer:
+        """Typed Cypher's result as the driver's own nodes and paths. It cannot write unless ``write``."""
+        return guard.ask(self.store, cypher, parameters, write=write, timeout=timeout, limit=limit)
+
+    def query(
+        self,
+        cypher: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        timeout: float | None = 300,
+    ) -> pd.DataFrame:
+        """All rows of typed Cypher's result, as plain Python values. It cannot write unless ``write``."""
+        import pandas as pd
+
+        answer = self.ask(cypher, parameters, write=write, timeout=timeout, limit=None)
+        return pd.DataFrame(native(answer.rows), columns=answer.columns)
+
+    def named(self, query: str, **parameters: Any) -> pd.DataFrame:
+        """The result of a query from the library."""
+        from kg.library import named
+
+        return named(self, query, **parameters)
+
+    def search(self, text: str, **options: Any) -> list[Match]:
+        """The firms that a name, former name or code may mean. See ``kg.search.search``."""
+        from kg.search import search
+
+        return search(self, text, **options)
+
+    def chains(self, name: str, **options: Any) -> Chains:
+        """Who is exposed if ``name`` defaults. See ``kg.chains.chains``."""
+        from kg.chains import chains
+
+        return chains(self, name, **options)
+
+    def history(self) -> History:
+        """Every version of every fact, from which snapshots of many dates are cut cheaply."""
+        from kg.history import read_history
+
+        return read_history(self.store)
+
+    def snapshot(self, as_of: date | str | None = None) -> Snapshot:
+        """What was known at the end of the day ``as_of`` (default today)."""
+        return self.history().at(as_of)
+
+    def write_back(
+        self, run: Mapping[str, Any], name: str | None, values: Mapping[str, pd.Series | pd.DataFrame]
+    ) -> None:
+        """Record ``run``, and replace the property ``name`` with ``values`` (per label, by id), all or nothing."""
+        from kg.store.writeback import write_back
+
+        write_back(self.store, run, name, values)
+
+    def delete_run(self, run_id: str) -> None:
+        self.store.write(statement("store/delete_run"), id=run_id)

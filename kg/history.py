@@ -1,0 +1,159 @@
+"""Every version of every fact, and the one function that cuts it off at a date."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from kg.dates import as_date
+from kg.errors import StoreError
+from kg.findings import Finding
+from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, EdgeType, ValueType
+from kg.snapshot import Snapshot
+from kg.store import ledger
+from kg.store.connection import Store
+from kg.store.reader import read_edges, read_nodes, typed
+
+
+@dataclass(frozen=True)
+class History:
+    """The graph in memory. Read it once, and take as many snapshots as are needed."""
+
+    #: Per label, sorted by id: ``known_from`` and the newest value of each property.
+    nodes: Mapping[str, pd.DataFrame]
+    #: Per label and property: the ``value`` that node number ``row`` had from ``start`` and before ``until``.
+    earlier: Mapping[str, Mapping[str, pd.DataFrame]]
+    #: Per edge type: ``head`` and ``tail`` as row positions, ``known_from``, ``until`` and the properties.
+    edges: Mapping[EdgeType, pd.DataFrame]
+    sources: Sequence[ledger.Source]
+
+    @property
+    def last_known(self) -> date:
+        """The last day, up to today, on which something became known; today if nothing is dated."""
+        today = pd.Timestamp(date.today())
+        days = [frame["known_from"] for frame in [*self.nodes.values(), *self.edges.values()]]
+        days += [frame["until"] for changes in self.earlier.values() for frame in changes.values()]
+        days.append(pd.Series([source.defaults_until for source in self.sources], dtype="datetime64[s]"))
+        dated = pd.Series([column[column <= today].max() for column in days]).max()
+        return dated.date() if dated > pd.Timestamp(ALWAYS) else today.date()
+
+    def at(self, as_of: date | str | None = None) -> Snapshot:
+        """What was known at the end of the day ``as_of`` (default today), and had not ended by then."""
+        as_of = date.today() if as_of is None else as_date(as_of)
+        day = pd.Timestamp(as_of)
+        known = {label: (frame["known_from"] <= day).to_numpy() for label, frame in self.nodes.items()}
+        edges = {kind: self._in_force(kind, day, known) for kind in self.edges}
+        for label in VALUE_LABELS:
+            # An industry that only later firms belong to must not show that they are coming.
+            known[label] = np.zeros(len(known[label]), dtype=bool)
+            for kind, frame in edges.items():
+                if kind.tail == label:
+                    known[label][frame["tail"]] = True
+        position = {label: np.cumsum(mask) - 1 for label, mask in known.items()}
+        ends = [source.defaults_until for source in self.sources if source.defaults_until]
+        return Snapshot(
+            as_of=as_of,
+            nodes={label: self._nodes_at(label, day, known[label]) for label in self.nodes},
+            edges={
+                kind: frame.assign(
+                    head=position[kind.head][frame["head"]], tail=position[kind.tail][frame["tail"]]
+                )
+                for kind, frame in edges.items()
+            },
+            defaults_until=min(max(ends), as_of) if ends else None,
+            findings=tuple(Finding(**f) for s in self.sources if s.exported <= as_of for f in s.findings),  # type: ignore[arg-type]
+        )
+
+    def _in_force(self, kind: EdgeType, day: pd.Timestamp, known: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        frame = self.edges[kind]
+        if frame.empty:
+            return frame.drop(columns="until")
+        current = (frame["known_from"] <= day) & ~(frame["until"] <= day)
+        frame = frame[current & known[kind.head][frame["head"]] & known[kind.tail][frame["tail"]]]
+        if "end" in frame and kind.relation != "GUARANTEES":
+            # A guarantee's term is in its contract. When a director will leave was not known beforehand.
+            frame = frame.assign(end=frame["end"].where(frame["end"] <= day))
+        return frame.drop(columns="until").reset_index(drop=True)
+
+    def _nodes_at(self, label: str, day: pd.Timestamp, known: np.ndarray) -> pd.DataFrame:
+        frame = self.nodes[label].copy(deep=False)
+        for name, versions in self.earlier[label].items():
+            then = versions[(versions["start"] <= day) & (day < versions["until"])]
+            frame.iloc[then["row"], frame.columns.get_loc(name)] = then["value"].array
+        frame = frame[known]
+        later = [
+            c for c in frame if c not in ("known_from", *NODES[label].properties) and frame[c].isna().all()
+        ]
+        return frame.drop(columns=later)
+
+
+def read_history(store: Store) -> History:
+    """Read every fact, but nothing that training wrote back, and never half a load."""
+    revision = ledger.revision(store)
+    sources = [source for source in ledger.sources(store) if source.state != "staged"]
+    if unfinished := [source.name for source in sources if source.state != "loaded"]:
+        raise StoreError(
+            f"The load of {unfinished[0]} is not finished. Wait for it; if it was interrupted, run `kg load` again."
+        )
+    properties = {label: _properties(label, sources) for label in NODES}
+    about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
+    nodes = {label: _sorted(read_nodes(store, label, about | properties[label])) for label in NODES}
+    if not any(len(frame) for frame in nodes.values()):
+        raise StoreError(ledger.EMPTY)
+    edges = _read_edges(store, {label: pd.Index(frame.pop("number")) for label, frame in nodes.items()})
+    if ledger.revision(store) != revision:
+        raise StoreError(
+            "A load changed the graph while it was being read. Run this again when it has finished."
+        )
+    earlier = {label: _earlier(frame.pop("history"), properties[label]) for label, frame in nodes.items()}
+    return History(nodes, earlier, edges, sources)
+
+
+def _properties(label: str, sources: Sequence[ledger.Source]) -> dict[str, ValueType]:
+    """The declared properties, less the lists of other names, then the numbers that files have added."""
+    declared = NODES[label].properties
+    added = {name for source in sources for name in source.columns.get(label, ())} - declared.keys()
+    numbers: dict[str, ValueType] = dict.fromkeys(sorted(added), "number")
+    return {name: kind for name, kind in declared.items() if kind != "texts"} | numbers
+
+
+def _dated(frame: pd.DataFrame) -> pd.DataFrame:
+    """What was typed in by hand with no date is an undated description."""
+    return frame.fillna({"known_from": pd.Timestamp(ALWAYS)})
+
+
+def _sorted(nodes: pd.DataFrame) -> pd.DataFrame:
+    return _dated(nodes).dropna(subset="id").set_index("id").sort_index()
+
+
+def _read_edges(store: Store, numbers: Mapping[str, pd.Index]) -> dict[EdgeType, pd.DataFrame]:
+    edges = {}
+    span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
+    for name, relation in RELATIONS.items():
+        found = _dated(read_edges(store, name, span | dict(relation.properties)))
+        order = list(dict.fromkeys(["head", "tail", *relation.key, "known_from"]))
+        for kind in (kind for kind in EDGE_TYPES if kind.relation == name):
+            head, tail = (
+                numbers[kind.head].get_indexer(found["head"]),
+                numbers[kind.tail].get_indexer(found["tail"]),
+            )
+            ours = found.assign(head=head, tail=tail)[(head >= 0) & (tail >= 0)]
+            edges[kind] = ours.sort_values(order, ignore_index=True)
+    return edges
+
+
+def _earlier(histories: pd.Series, properties: Mapping[str, ValueType]) -> dict[str, pd.DataFrame]:
+    cells: dict[str, list[tuple[int, str, str, object]]] = {}
+    for row, history in histories.reset_index(drop=True).dropna().items():
+        for start, until, values in json.loads(history):
+            for name in values.keys() & properties.keys():
+                cells.setdefault(name, []).append((row, start, until, values[name]))
+    frames = {}
+    for name, found in cells.items():
+        rows, starts, untils, values = map(list, zip(*found, strict=True))
+        span = {"start": typed(starts, "date"), "until": typed(untils, "date")}
+        frames[name] = pd.DataFrame({"row": rows, **span, "value": typed(values, properties[name])})
+    return frames

@@ -1,0 +1,1 @@
+"""Neo4j Community as a local process that the workspace owns."""

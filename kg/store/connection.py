@@ -1,0 +1,116 @@
+"""The driver, with its failures turned into one line each."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from kg.errors import ServerError, StoreError
+from kg.server.local import LocalServer
+from kg.workspace import external_address
+
+T = TypeVar("T")
+
+_LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
+
+
+class Store:
+    """A workspace's Neo4j: the user's own server, or else the local one, which is started when needed."""
+
+    def __init__(self, home: Path) -> None:
+        self._external = external_address()
+        self._local = LocalServer(home)
+        self._open()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def read(self, statement: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """The rows of one of our own statements, run in a read transaction."""
+        return self.transact(lambda tx: list(tx.run(statement, parameters)))
+
+    def write(self, statement: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """The rows of one of our own statements, run in a write transaction."""
+        return self.transact(lambda tx: list(tx.run(statement, parameters)), write=True)
+
+    def transact(self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool = False) -> T:
+        """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
+
+        def attempt() -> T:
+            with self.session() as session:
+                return session.execute_write(work) if write else session.execute_read(work)
+
+        with self.explained():
+            try:
+                return attempt()
+            except _LOST as error:
+                if self._external or isinstance(error, exceptions.IncompleteCommit):
+                    raise
+            self.close()
+            self._open()
+            return attempt()
+
+    def session(self) -> neo4j.Session:
+        # The shared bookmarks let a cluster's readers see what this process has written.
+        bookmarks = self._driver.execute_query_bookmark_manager
+        return self._driver.session(database=self.address.database, bookmark_manager=bookmarks)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Raise the server's own troubles as our errors. A faulty statement's error passes through."""
+        uri = self.address.uri
+        try:
+            yield
+        except exceptions.AuthError as error:
+            raise ServerError(self._refusal()) from error
+        except _LOST as error:
+            advice = (
+                "Start it, or unset NEO4J_URI to use the built-in one" if self._external else "Run this again"
+            )
+            raise ServerError(f"Neo4j at {uri} does not answer. {advice}.") from error
+        except exceptions.Neo4jError as error:
+            code = error.code or ""
+            if code.endswith("AuthenticationRateLimit"):
+                raise ServerError(self._refusal()) from error
+            if code.endswith("DatabaseNotFound"):
+                raise ServerError(
+                    f"Neo4j at {uri} has no database {self.address.database!r}. Check NEO4J_DATABASE."
+                ) from error
+            if "OutOfMemory" in code or "MemoryLimit" in code:
+                raise StoreError(
+                    "Neo4j ran out of memory. Ask for less, or run `kg db stop` and set KG_HEAP higher (say 8g)."
+                ) from error
+            if isinstance(error, exceptions.ClientError):
+                raise
+            raise ServerError(
+                f"Neo4j at {uri} failed: {' '.join(str(error.message).split())[:300]} Check that its disk has "
+                "room, restart it (`kg db stop` for the built-in one) and run this again."
+            ) from error
+
+    def _open(self) -> None:
+        self.address = self._external or self._local.start()
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                self.address.uri,
+                auth=(self.address.username, self.address.password),
+                connection_timeout=10,
+                # A cluster may be electing a leader. The local server is started again instead.
+                max_transaction_retry_time=15 if self._external else 0,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+            with self.explained():
+                self._driver.verify_connectivity()
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise ServerError(
+                f"NEO4J_URI {self.address.uri!r} is not a usable address. Write it like neo4j://localhost:7687."
+            ) from error
+
+    def _refusal(self) -> str:
+        where = "NEO4J_USERNAME and NEO4J_PASSWORD" if self._external else self._local.password_file
+        return (
+            f"Neo4j at {self.address.uri} refused the password of {self.address.username!r}. Check {where}."
+        )

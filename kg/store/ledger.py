@@ -1,0 +1,128 @@
+"""The record of which files are loaded and what each one says. The graph is derived from this record."""
+
+import json
+import logging
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from io import BytesIO
+from typing import TYPE_CHECKING, Literal
+
+import neo4j
+
+from cypher import statement
+from kg.errors import StoreError
+from kg.schema import FORMAT_VERSION
+from kg.store.connection import Store
+from kg.values import native
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+State = Literal["staged", "adding", "loaded", "removing"]
+
+EMPTY = "The graph is empty. Load your files with `kg load PATH`, or try `kg demo`."
+_PART_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, folder or DataFrame that was loaded."""
+
+    id: str
+    name: str
+    #: Of the contents and of the options that decide how they are read.
+    digest: str
+    #: The day of the export: ``--as-of``, else a date in the file, else the day it was first loaded.
+    exported: date
+    #: Whether ``exported`` came from ``--as-of``.
+    stated: bool
+    #: When the file was saved. Of two same-day files with one name, the later is the correction.
+    modified: float
+    #: The last day for which this file has all defaults, if it lists defaults.
+    defaults_until: date | None = None
+    #: The columns of its claims, by node label or relationship type.
+    columns: Mapping[str, list[str]] = field(default_factory=dict)
+    #: What in this file would spoil a model, as fields of ``kg.findings.Finding``.
+    findings: list[dict[str, str]] = field(default_factory=list)
+    rows: int = 0
+    state: State = "staged"
+
+
+def revision(store: Store) -> int:
+    """A number that grows whenever the facts change; 0 before the first load."""
+    rows = store.read(statement("store/state"))
+    if rows and rows[0]["format"] > FORMAT_VERSION:
+        raise StoreError(
+            f"This graph has format {rows[0]['format']}, and this creditgraph reads up to format "
+            f"{FORMAT_VERSION}. Upgrade creditgraph."
+        )
+    return rows[0]["revision"] if rows else 0
+
+
+def revise(tx: neo4j.ManagedTransaction) -> None:
+    tx.run(statement("store/revise"), format=FORMAT_VERSION)
+
+
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
+    """Wait for other loads and write-backs, and keep them out meanwhile."""
+    for name in ("constraint", "company_index", "bond_index"):
+        store.write(statement(f"store/{name}"))
+    with store.explained():
+        session = store.session()
+        try:
+            session.begin_transaction().run(statement("store/lock")).consume()
+            yield
+        finally:
+            # A lost connection has released the lock already.
+            with suppress(neo4j.exceptions.DriverError):
+                session.close()
+
+
+def sources(store: Store) -> list[Source]:
+    """Every source in any state, by name."""
+    found = [native(row["source"]) for row in store.read(statement("store/sources"))]
+    return [
+        Source(
+            **{key: value for key, value in row.items() if key not in ("uid", "columns", "findings")},
+            columns=json.loads(row["columns"]),
+            findings=json.loads(row["findings"]),
+        )
+        for row in found
+    ]
+
+
+def stage(store: Store, source: Source, claims: Mapping[str, "pd.DataFrame"]) -> None:
+    """Store a source and its claims without changing the graph."""
+    texts = {"columns": json.dumps(source.columns), "findings": json.dumps(source.findings)}
+    store.write(statement("store/put_source"), source=asdict(source) | texts)
+    for kind, frame in claims.items():
+        for start in range(0, len(frame), _PART_ROWS):
+            data = frame.iloc[start : start + _PART_ROWS].to_parquet(compression="zstd", index=False)
+            store.write(statement("store/put_claims"), id=source.id, kind=kind, data=data)
+
+
+def claims(store: Store, ids: Collection[str], kind: str) -> Iterator[tuple[str, "pd.DataFrame"]]:
+    """The stored parts of one kind of claim, each with its source's id."""
+    import pandas as pd
+
+    for row in store.read(statement("store/claims"), ids=list(ids), kinds=[kind]):
+        yield row["id"], pd.read_parquet(BytesIO(row["data"]))
+
+
+def move(store: Store, changes: Mapping[State | None, Collection[str]]) -> None:
+    """Give sources new states in one transaction. The state None forgets them."""
+
+    def work(tx: neo4j.ManagedTransaction) -> None:
+        for state, ids in changes.items():
+            tx.run(
+                statement("store/set_state" if state else "store/drop_sources"), ids=list(ids), state=state
+            )
+        revise(tx)
+
+    if any(changes.values()):
+        store.transact(work, write=True)

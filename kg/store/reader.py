@@ -1,0 +1,66 @@
+"""The whole graph out of Neo4j, as chunks of columns instead of a record per element."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import neo4j
+import numpy as np
+import pandas as pd
+
+from kg.schema import DTYPES, OWN_LABEL, ValueType
+from kg.store.connection import Store
+from kg.store.writer import quoted
+
+_CHUNK_CELLS = 500_000
+
+
+def read_nodes(store: Store, label: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
+    """Our nodes of one label, with Neo4j's own ``number`` for each."""
+    return _read(store, f"MATCH (x:{quoted(label)}:{OWN_LABEL})", {"number": "id(x)"}, properties)
+
+
+def read_edges(store: Store, relation: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
+    """All relationships of one type, with the numbers of their ``head`` and ``tail`` nodes."""
+    ends = {"head": "id(startNode(x))", "tail": "id(endNode(x))"}
+    return _read(store, f"MATCH ()-[x:{quoted(relation)}]->()", ends, properties)
+
+
+def _read(
+    store: Store, match: str, numbers: dict[str, str], properties: Mapping[str, ValueType]
+) -> pd.DataFrame:
+    # The driver builds its date objects in pure Python, so dates travel as text.
+    reads = [
+        f"toString(x.{quoted(n)})" if kind == "date" else f"x.{quoted(n)}" for n, kind in properties.items()
+    ]
+    # A list comprehension keeps nulls in their place, where collect() would drop them.
+    columns = ", ".join(
+        f"[x IN chunk | {read}] AS c{at}" for at, read in enumerate([*numbers.values(), *reads])
+    )
+    text = (
+        f"{match} WITH collect(x) AS everything UNWIND range(0, size(everything), $size) AS start "
+        f"WITH everything[start..start + $size] AS chunk RETURN {columns}"
+    )
+
+    def frame(record: neo4j.Record) -> pd.DataFrame:
+        lists = iter(record)
+        return pd.DataFrame(
+            {name: np.array(next(lists), dtype="int64") for name in numbers}
+            | {name: typed(next(lists), kind) for name, kind in properties.items()}
+        )
+
+    size = _CHUNK_CELLS // (len(numbers) + len(properties))
+    return pd.concat(
+        store.transact(lambda tx: [frame(r) for r in tx.run(text, size=size)]), ignore_index=True
+    )
+
+
+def typed(values: list[Any], kind: ValueType) -> pd.Series:
+    """``values`` as a column of the declared kind. What was typed in by hand as another kind is missing."""
+    column = pd.Series(values, dtype="object")
+    if kind == "date":
+        column = pd.to_datetime(column.astype("str").str.slice(0, 10), format="%Y-%m-%d", errors="coerce")
+    elif kind == "number":
+        column = pd.to_numeric(column, errors="coerce")
+    elif kind == "flag":
+        column = column.where(column.isin([True, False]))
+    return column.astype(DTYPES[kind])

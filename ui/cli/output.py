@@ -1,0 +1,98 @@
+"""What every command shares: options, printing, and errors as one line."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from kg.errors import CreditGraphError
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsOf = Annotated[
+    str | None,
+    typer.Option("--as-of", metavar="DATE", help="Use only what was known by the end of this day."),
+]
+
+# Control characters in a firm's name must not reach the terminal as commands.
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+
+
+def emit(data: Any, as_json: bool, render: Callable[[Any], object] | None = None) -> None:
+    """Print rows, a DataFrame or a dictionary: as JSON, else by ``render``, else as a table.
+
+    ``render`` gets ``data``; it prints for itself, or returns something for Rich to print.
+    """
+    from kg.values import plain
+
+    if render and not as_json:
+        if (view := render(data)) is not None:
+            show(view)
+        return
+    data = plain(data.to_dict("records") if hasattr(data, "columns") else data)
+    if as_json:
+        typer.echo(json.dumps(data, ensure_ascii=False, indent=2))
+    elif isinstance(data, dict):
+        show(table([{"": key, " ": value} for key, value in data.items()], header=False))
+    else:
+        show(table(data))
+
+
+def table(rows: Sequence[Mapping[str, Any]], *, header: bool = True) -> str:
+    """``rows`` as aligned text, with numbers to the right and nothing cut off."""
+    from rich.cells import cell_len
+
+    if not rows:
+        return "(no rows)"
+    columns = []
+    for name in rows[0]:
+        values = [row.get(name) for row in rows]
+        cells = [_cell(value) for value in [name] * header + values]
+        width = min(max(map(cell_len, cells)), 60)
+        numeric = all(value is None or type(value) in (int, float) for value in values)
+        padding = (" " * (width - cell_len(cell)) for cell in cells)
+        columns.append(
+            [pad + cell if numeric else cell + pad for cell, pad in zip(cells, padding, strict=True)]
+        )
+        if header:
+            columns[-1].insert(1, "─" * width)
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def show(view: object) -> None:
+    """Print text as it is, or a Rich renderable."""
+    if isinstance(view, str):
+        typer.echo("\n".join(line.translate(_CONTROLS) for line in view.split("\n")))
+    else:
+        from rich.console import Console
+
+        Console(markup=False, highlight=False, emoji=False).print(view)
+
+
+def run(app: typer.Typer) -> None:
+    """Run ``app`` with progress on stderr, and a user's mistake as one line and exit status 1."""
+    handler = logging.StreamHandler(sys.stderr)
+    for package in ("kg", "embeddings", "gnn", "risk", "ui"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)
+    # The driver logs each retry; the error that follows says it once.
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    try:
+        app()
+    except (CreditGraphError, OSError) as error:
+        typer.echo(f"Error: {str(error).translate(_CONTROLS)}", err=True)
+        sys.exit(1)
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+        case dict() | list():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value).translate(_CONTROLS)
