@@ -1,0 +1,148 @@
+"""Training: a softmax over the distances to shared negatives, and Adagrad on the rows a step touched."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from embeddings.device import product_dtype
+from embeddings.embedding import Embedding, take
+from embeddings.interactions import Rows, join, square
+from embeddings.loss import cross_entropy
+from embeddings.negatives import EXCLUDED, Negatives
+from embeddings.queries import Domain, both_ways
+from embeddings.recipe import Recipe
+from embeddings.storage import under
+
+#: The running average of the parameters keeps at most this share of its past at each pass.
+_INERTIA = 0.8
+
+
+class Trainer:
+    """Moves ``embedding`` in place, on its device. ``average`` is its running mean, and ranks better.
+
+    The cost of a step depends on the recipe and not on the size of the graph.
+    """
+
+    def __init__(self, embedding: Embedding, domain: Domain, recipe: Recipe, seed: int) -> None:
+        self.embedding, self.recipe, self.seed = embedding, recipe, seed
+        self.device = embedding.device
+        self.domain = domain.to(self.device)
+        self.dtype = product_dtype(self.device)
+        self.average = embedding.map(torch.clone)
+        #: Adagrad's sums of squared gradients, one per row. A row whose sum is infinite stays put.
+        self.sums = {name: table.new_zeros(len(table), 1) for name, table in embedding.tables().items()}
+        self.epochs = 0
+        self.averaged = 0
+
+    @classmethod
+    def start(
+        cls, model: str, triples: Tensor, domain: Domain, recipe: Recipe, *, seed: int, device: torch.device
+    ) -> "Trainer":
+        """A trainer of random vectors, ready to learn ``triples``."""
+        embedding = Embedding.random(model, domain, dim=recipe.dim, spread=recipe.spread, seed=seed)
+        return cls(embedding.to(device), domain, recipe, seed).learn(triples)
+
+    def learn(self, triples: Tensor) -> "Trainer":
+        """From now on, fit these ``[n, 3]`` triples and start a new average."""
+        recipe = self.recipe
+        self.queries = both_ways(triples.to(self.device))
+        self.negatives = Negatives(
+            self.queries, self.domain, count=recipe.negatives, correction=recipe.correction
+        )
+        anchor, _, answer = self.queries.T
+        question = self.negatives.question
+        weight = anchor.bincount()[anchor] ** -recipe.hub_discount
+        weight *= (question.bincount()[question] + 2) ** -recipe.answer_discount
+        self.weight = (weight / weight.mean())[:, None]
+        # The logit offsets of the true answer and of the anchor, which is no negative if it is an answer.
+        reflexive = torch.isin(question, question[anchor == answer])
+        self.offset = torch.stack(
+            [torch.zeros_like(weight), torch.where(reflexive, EXCLUDED, recipe.anchor_bias)], 1
+        )
+        self.averaged = 0
+        return self
+
+    def state(self) -> dict[str, Tensor]:
+        """Every tensor that training changes. Copying saved ones into them resumes it."""
+        now, average = self.embedding.tables(), self.average.tables()
+        return under("now", now) | under("average", average) | under("sums", self.sums)
+
+    def batches(self, among: Tensor | None = None) -> Iterator[tuple[Tensor, Tensor]]:
+        """This pass's steps: positions in ``queries``, both ways of each triple, and the negatives."""
+        generator = torch.Generator(self.device).manual_seed((self.seed * 100_003 + self.epochs) % 2**63)
+        count = len(self.queries) // 2
+        order = torch.randperm(
+            count if among is None else len(among), generator=generator, device=self.device
+        )
+        batches = (order if among is None else among[order]).split(self.recipe.batch)
+        for batch, drawn in zip(batches, self.negatives.draw(len(batches), generator), strict=True):
+            yield torch.cat([batch, batch + count]), drawn
+
+    def epoch(self, *, among: Tensor | None = None, steps: int | None = None) -> float:
+        """One pass over the triples, or those at ``among``, of at most ``steps``. Returns the mean loss."""
+        loss = torch.stack([self.step(*batch) for batch in islice(self.batches(among), steps)]).mean()
+        share = 1 - min(_INERTIA, self.averaged / (self.averaged + 3))
+        for name, table in self.embedding.tables().items():
+            self.average.tables()[name].lerp_(table, share)
+            self.sums[name] *= self.recipe.memory
+        self.epochs += 1
+        self.averaged += 1
+        return float(loss)
+
+    @torch.enable_grad()
+    def step(self, batch: Tensor, drawn: Tensor) -> Tensor:
+        embedding, form, recipe = self.embedding, self.embedding.form, self.recipe
+        half = len(batch) // 2
+        queries, weight = self.queries.index_select(0, batch), self.weight.index_select(0, batch)
+        anchor_ids, relation_ids, _ = queries.T.contiguous()
+        anchor = _leaves(embedding.entity, anchor_ids)
+        negative = _leaves(embedding.entity, drawn)
+        free = _leaves(embedding.relation, relation_ids)
+
+        relation = form.constrain(free)
+        # Each query's answer is the anchor of the same triple asked the other way.
+        answer = {name: rows.roll(half, 0) for name, rows in anchor.items()}
+        point = form.project(anchor, relation) + relation["translation"]
+        own = torch.cat([square(point - form.project(answer, relation)), square(relation["translation"])], 1)
+        shared = form.compare(
+            join(form.query_terms(point, relation), self.dtype),
+            join(form.candidate_terms(negative), self.dtype),
+            relation,
+        )
+        loss = cross_entropy(
+            own=own,
+            offset=self.offset.index_select(0, batch),
+            shared=shared,
+            bias=self.negatives.bias(batch, queries, drawn, self.dtype),
+            weight=weight,
+        )
+        loss.backward()
+
+        with torch.no_grad():
+            vector = anchor["vector"]
+            _gradient(vector).addcmul_(vector, weight + weight.roll(half, 0), value=recipe.decay / 2)
+            self._descend(embedding.entity, anchor, anchor_ids, recipe.rate)
+            self._descend(embedding.entity, negative, drawn, recipe.rate)
+            self._descend(embedding.relation, free, relation_ids, recipe.relation_rate)
+        return loss.detach() / len(batch)
+
+    def _descend(self, tables: Rows, rows: Rows, ids: Tensor, rate: float) -> None:
+        for name, leaf in rows.items():
+            gradient = _gradient(leaf)
+            sums = self.sums[name].index_add_(0, ids, square(gradient))
+            size = sums.index_select(0, ids).add_(1e-8).rsqrt_().mul_(-rate * _RATES.get(name, 1))
+            tables[name].index_add_(0, ids, gradient.mul_(size))
+
+
+_RATES = {}
+
+
+def _leaves(tables: Rows, ids: Tensor) -> Rows:
+    return {name: rows.requires_grad_() for name, rows in take(tables, ids).items()}
+
+
+def _gradient(leaf: Tensor) -> Tensor:
+    assert leaf.grad is not None
+    return leaf.grad
