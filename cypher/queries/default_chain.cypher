@@ -1,0 +1,90 @@
+// Who is exposed if a firm defaults
+//
+// A breadth-first walk in the direction in which losses travel, so each party appears once, by a
+// shortest route, and circles end by themselves. The kinds of step, named for the party that is hit:
+// its guarantor must pay; a firm it guaranteed loses that support; its owner's stake loses value; a
+// subsidiary (stake of 30% or more, stated control, or stake unknown) loses its parent; head office
+// and branch are one debtor; a supplier goes unpaid; a related party is exposed either way.
+// A bond's guarantee counts until the bond matures, and for longer if it is in default.
+// The walk reaches a state owner or a hub (`folded`) and goes no further. It never follows regions,
+// industries, agencies or underwriters. `cut` is true when more parties were in reach than the limit.
+//
+// $firm: firm | The firm, person or state owner to start from.
+// $as_of: date = today | Use only links known and in force on this day.
+// $depth: integer 1..10 = 3 | The most steps to take.
+// $limit: integer 1..100000 = 500 | The most parties to list. A hub has more links than this, and than 500.
+// $kinds: texts = ["guarantor", "head_office", "owner", "guaranteed", "subsidiary", "branch", "supplier", "related"] | The kinds of step to follow, the most telling first.
+// $upstream: flag = false | Walk against the losses: to those whose default would hit the firm.
+// $draw: flag = true | Also return each step's nodes and relationships.
+//
+// also upstream_chain {"upstream": true} | What a firm is exposed to
+MATCH (origin:CreditGraph)
+WHERE origin.uid IN [$firm, 'Company:' + $firm] AND origin.known_from <= $as_of
+// `[x IN [value] | ...][0]` gives a name to a value. Neo4j 5.26 loses variables that a subquery
+// inside reduce() passes to another subquery with WITH, and keeps these.
+WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], links: [], cut: false}, hop IN range(1, $depth) |
+  CASE WHEN walk.frontier = [] THEN walk ELSE
+    [links IN [COLLECT {
+      UNWIND walk.frontier AS near
+      CALL (near) {
+        MATCH (near)-[tie:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO]-(far:CreditGraph&!Bond)
+        RETURN tie, far, null AS issued
+        UNION ALL
+        MATCH (near)-[tie:GUARANTEES]->(:Bond)<-[issued:ISSUED]-(far:CreditGraph)
+        RETURN tie, far, issued
+        UNION ALL
+        MATCH (near)-[issued:ISSUED]->()<-[tie:GUARANTEES]-(far:CreditGraph)
+        RETURN tie, far, issued
+      }
+      WITH near, tie, far, issued, endNode(issued) AS bond
+      WHERE far <> near AND tie.known_from <= $as_of AND coalesce(tie.until > $as_of, true)
+        AND (issued IS NULL OR issued.known_from <= $as_of AND coalesce(issued.until > $as_of, true) AND (
+          coalesce(bond.maturity >= $as_of, true) OR EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }))
+      // Each pair lists the kind when the loss travels to the relationship's tail, then to its head.
+      WITH near, tie, far, issued, coalesce(tie.amount, bond.amount) AS amount,
+        CASE type(tie)
+          WHEN 'GUARANTEES' THEN ['guaranteed', 'guarantor']
+          WHEN 'OWNS' THEN [CASE WHEN tie.controls OR coalesce(tie.stake, 1) >= 0.3 THEN 'subsidiary' END, 'owner']
+          WHEN 'BRANCH_OF' THEN ['head_office', 'branch']
+          WHEN 'SUPPLIES' THEN [null, 'supplier']
+          ELSE ['related', 'related']
+        END[toInteger((startNode(tie) = far) <> $upstream)] AS kind
+      WHERE kind IN $kinds
+      RETURN {hop: hop, near: near, far: far, tie: tie, issued: issued, amount: amount, kind: kind}
+      ORDER BY [i IN range(0, size($kinds) - 1) WHERE $kinds[i] = kind][0],
+        coalesce(amount, 0) DESC, coalesce(tie.stake, 0) DESC, far.uid, near.uid
+    }] |
+    [seen IN [COLLECT { UNWIND walk.seen + [link IN links | link.far] AS party RETURN DISTINCT party LIMIT $limit + 2 }] |
+    [fresh IN [seen[size(walk.seen)..$limit + 1]] |
+    [hubs IN [[party IN fresh WHERE hop < $depth AND NOT party:Government AND
+      CASE WHEN COUNT { (party)--() } > 500 THEN [ties IN [COUNT {
+        MATCH (party)-[tie:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO]-()
+        WHERE tie.known_from <= $as_of AND coalesce(tie.until > $as_of, true)
+        RETURN tie LIMIT $limit + 501
+      }] | ties > 500 AND ties > $limit][0] END]] | {
+      frontier: [party IN fresh WHERE size(seen) <= $limit + 1 AND NOT (party:Government OR party IN hubs)],
+      seen: seen[..$limit + 1],
+      folded: walk.folded + hubs,
+      links: walk.links + links,
+      cut: size(seen) > $limit + 1
+    }][0]][0]][0]][0]
+  END) AS walk
+// The first link into a party is its step on a shortest route. The origin's row has no such link.
+CALL (origin, walk) {
+  WITH [{far: origin, hop: 0}] + walk.links AS all_links
+  UNWIND range(0, size(all_links) - 1) AS place
+  WITH place, all_links[place] AS link
+  WITH link.far AS party, collect(link) AS links, min(place) AS first
+  RETURN party, links ORDER BY first LIMIT $limit + 1
+}
+WITH walk, party, links, links[0] AS step
+RETURN step.hop AS hops, party.name AS name, step.kind AS kind, step.near.name AS through,
+  step.amount AS amount, step.tie.stake AS stake,
+  COLLECT { MATCH (party)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS defaulted,
+  party IN walk.folded AS folded, walk.cut AS cut, party.uid AS uid,
+  [link IN links WHERE link.hop > 0 | {
+    near: link.near.uid, kind: link.kind, relation: type(link.tie), amount: link.amount, stake: link.tie.stake,
+    currency: coalesce(link.tie.currency, endNode(link.issued).currency), bond: endNode(link.issued).id,
+    date: toString(link.tie.known_from), source: link.tie.source
+  }] AS steps,
+  CASE WHEN $draw THEN [part IN [step.near, step.tie, endNode(step.issued), step.issued, party] WHERE part IS NOT NULL] END AS drawing

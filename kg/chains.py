@@ -1,0 +1,203 @@
+"""Default chains: who is exposed if a firm defaults. The walk itself is ``queries/default_chain.cypher``."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from kg import library
+from kg.errors import InputError
+from kg.schema import ALWAYS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kg.graph import Graph
+
+#: What each kind of step means for the party at its end, and whether the loss runs the way of the arrow.
+KINDS = {
+    "guarantor": ("must pay as guarantor", "against"),
+    "head_office": ("answers for its branch", "along"),
+    "owner": ("loses on its stake", "against"),
+    "guaranteed": ("loses its guarantor", "along"),
+    "subsidiary": ("loses its parent's support", "along"),
+    "branch": ("falls with its head office", "against"),
+    "supplier": ("goes unpaid as supplier", "against"),
+    "related": ("is a related party", "either"),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A link along which a loss travels from ``start`` to ``end``, both uids."""
+
+    start: str
+    end: str
+    start_name: str
+    end_name: str
+    kind: str
+    relation: str
+    amount: float | None
+    #: None means yuan.
+    currency: str | None
+    stake: float | None
+    #: The guaranteed bond's code, when the guarantee is of one bond.
+    bond: str | None
+    #: The day from which the link was known. None for an undated one.
+    date: date | None
+    source: str | None
+
+    @property
+    def meaning(self) -> str:
+        """What happens to the party at the end, in words."""
+        return KINDS[self.kind][0]
+
+    @property
+    def direction(self) -> str:
+        """Whether the loss runs ``along`` the relationship's arrow, ``against`` it, or ``either`` way."""
+        return KINDS[self.kind][1]
+
+    def row(self) -> dict[str, Any]:
+        """The step as JSON-ready data."""
+        shown = ("kind", "meaning", "relation", "direction", "amount", "currency", "stake", "bond", "source")
+        return {
+            "from": self.start_name,
+            "to": self.end_name,
+            **{name: getattr(self, name) for name in shown},
+            "date": self.date and self.date.isoformat(),
+        }
+
+
+@dataclass(frozen=True)
+class Party:
+    """A firm, person or state owner on a chain."""
+
+    uid: str
+    name: str
+    #: A shortest route, from the chain's origin outwards.
+    path: tuple[Step, ...]
+    #: The day of its first default, if that was known by the chain's date.
+    defaulted: date | None
+    #: Whether it is a hub, which the walk reached but did not pass through.
+    folded: bool
+
+    @property
+    def label(self) -> str:
+        return self.uid.partition(":")[0]
+
+    @property
+    def id(self) -> str:
+        return self.uid.partition(":")[2]
+
+    @property
+    def hops(self) -> int:
+        return len(self.path)
+
+
+@dataclass(frozen=True)
+class Chains:
+    """The parties in reach of one default, nearest first, and among those the most telling links first."""
+
+    origin: Party
+    exposed: list[Party]
+    #: Every link that the walk followed, second routes and those that close a circle included.
+    steps: list[Step]
+    as_of: date
+    #: Why the result is not everything within the depth, as a sentence. None when it is complete.
+    cut: str | None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One JSON-ready object for each exposed party. ``cut`` is on each, so that no reader can miss it."""
+        return [
+            {
+                "name": party.name,
+                "hops": party.hops,
+                "path": [step.row() for step in party.path],
+                "id": party.id,
+                "label": party.label,
+                "defaulted": party.defaulted and party.defaulted.isoformat(),
+                "folded": party.folded,
+                "cut": self.cut is not None,
+            }
+            for party in self.exposed
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows as a table, with each party's last step spread into columns."""
+        import pandas as pd
+
+        step = ["from", "to", "kind", "direction", "amount", "currency", "stake", "bond", "date", "source"]
+        columns = ["name", "hops", *step, "defaulted", "folded", "cut", "id", "label", "path"]
+        return pd.DataFrame([row | row["path"][-1] for row in self.rows()], columns=columns)
+
+
+def chains(
+    graph: Graph,
+    name: str,
+    depth: int = 3,
+    as_of: date | str | None = None,
+    *,
+    limit: int = 500,
+    upstream: bool = False,
+    kinds: Collection[str] | None = None,
+) -> Chains:
+    """Who is exposed if ``name`` defaults, by links in force on ``as_of``; with ``upstream``, the reverse.
+
+    At most ``limit`` parties are listed. ``kinds`` chooses among the steps in :data:`KINDS`.
+    """
+    if unknown := sorted(set(kinds or ()) - set(KINDS)):
+        raise InputError(f"There is no kind of step called {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
+    values = library.resolve(
+        graph,
+        "default_chain",
+        firm=name,
+        as_of=as_of,
+        depth=depth,
+        limit=limit,
+        upstream=upstream,
+        kinds=[kind for kind in KINDS if not kinds or kind in kinds],
+        draw=False,
+    )
+    records = sorted(
+        graph.store.read(library.lookup("default_chain").text, **values), key=lambda r: r["hops"]
+    )
+    names = {record["uid"]: record["name"] or record["uid"].partition(":")[2] for record in records}
+    parties: dict[str, Party] = {}
+    steps: list[Step] = []
+    for record in records:
+        uid, links, failed = record["uid"], record["steps"], record["defaulted"]
+        arrivals = [_step(link, uid, names, values["upstream"]) for link in links]
+        path = (*parties[links[0]["near"]].path, arrivals[0]) if record["hops"] else ()
+        parties[uid] = Party(uid, names[uid], path, failed and failed.to_native(), record["folded"])
+        steps += arrivals
+    origin, *exposed = parties.values()
+    return Chains(origin, exposed, steps, values["as_of"], _cut(exposed, records[0]["cut"]))
+
+
+def _step(link: dict[str, Any], far: str, names: dict[str, str], upstream: bool) -> Step:
+    near, known = link["near"], date.fromisoformat(link["date"])
+    start, end = (far, near) if upstream else (near, far)
+    return Step(
+        start=start,
+        end=end,
+        start_name=names[start],
+        end_name=names[end],
+        kind=link["kind"],
+        relation=link["relation"],
+        amount=link["amount"],
+        currency=None if link["currency"] == "CNY" else link["currency"],
+        stake=link["stake"],
+        bond=link["bond"],
+        date=None if known == ALWAYS else known,
+        source=link["source"],
+    )
+
+
+def _cut(exposed: list[Party], over_limit: bool) -> str | None:
+    reasons = [f"only the nearest {len(exposed):,} parties are listed"] if over_limit else []
+    if hubs := [party.name for party in exposed if party.folded]:
+        others = f" and {len(hubs) - 3} more" if len(hubs) > 3 else ""
+        reasons.append(f"it does not pass through hubs ({'; '.join(hubs[:3])}{others})")
+    return f"This result is cut: {', and '.join(reasons)}. Raise the limit to see more." if reasons else None

@@ -1,0 +1,164 @@
+"""The named queries of ``cypher/queries/``. Each file's opening comment declares what this module needs.
+
+The first line is the title and the plain lines after it describe the query. Then come
+``$name: type low..high = default | what it means`` for each parameter, with the range and the default
+(JSON, or ``today``) optional, and ``also name {defaults} | title`` for the same text under another name.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import cypher
+from kg.errors import InputError
+from kg.search import day_of, find
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kg.graph import Graph
+    from kg.store.guard import Answer
+
+#: Columns for programs and pictures, which a table leaves out.
+HIDDEN = ("drawing", "steps", "uid", "head_uid")
+MOST_ROWS = 100_001
+
+_PARAMETER = re.compile(r"\$(\w+): (\w+)(?: (\d+)\.\.(\d+))?(?: = (.+?))? \| (.+)")
+_VARIANT = re.compile(r"also (\w+) (\{.+\}) \| (.+)")
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One ``$name`` of a query. Its ``type`` is ``firm``, ``date``, ``integer``, ``flag`` or ``texts``."""
+
+    name: str
+    type: str
+    doc: str
+    #: For a date, None means today.
+    default: Any = None
+    required: bool = False
+    bounds: range | None = None
+
+    def read(self, value: Any) -> Any:
+        """``value``, which may be typed text, as the query needs it. None stands for the default."""
+        value = self.default if value is None else value
+        if value is None and self.required:
+            raise InputError(f"Give {self.name}=... as well. {self.doc}")
+        match self.type:
+            case "date":
+                return day_of(value)
+            case "integer":
+                bounds = self.bounds or range(2**31)
+                if not str(value).isdecimal() or int(value) not in bounds:
+                    span = f"from {bounds[0]:,} to {bounds[-1]:,}"
+                    raise InputError(f"{self.name} must be a whole number {span}, not {value!r}.")
+                return int(value)
+            case "flag":
+                if str(value).lower() not in _FLAGS:
+                    raise InputError(f"{self.name} must be true or false, not {value!r}.")
+                return _FLAGS[str(value).lower()]
+            case "texts":
+                return re.findall(r"[^,，\s]+", value) if isinstance(value, str) else list(value)
+        return value
+
+
+@dataclass(frozen=True)
+class NamedQuery:
+    """A query of the library."""
+
+    name: str
+    title: str
+    doc: str
+    text: str
+    parameters: tuple[Parameter, ...]
+
+    def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A checked value for every parameter."""
+        names = [parameter.name for parameter in self.parameters]
+        if unknown := [name for name in given if name not in names]:
+            raise InputError(f"{self.name} has no parameter {unknown[0]!r}. It takes {', '.join(names)}.")
+        return {parameter.name: parameter.read(given.get(parameter.name)) for parameter in self.parameters}
+
+    def script(self, values: Mapping[str, Any]) -> str:
+        """The query after a ``:param`` line, ready to paste into Neo4j Browser or cypher-shell."""
+        literals = (
+            f"`{name}`: " + (f"date('{v}')" if isinstance(v, date) else json.dumps(v, ensure_ascii=False))
+            for name, v in values.items()
+        )
+        return f":param {{{', '.join(literals)}}};\n{self.text.rstrip()};"
+
+
+@cache
+def queries() -> Mapping[str, NamedQuery]:
+    """The whole library, by name."""
+    paths = (files(cypher) / "queries").iterdir()
+    names = sorted(path.name.removesuffix(".cypher") for path in paths if path.name.endswith(".cypher"))
+    return {query.name: query for name in names for query in _parse(name)}
+
+
+def lookup(query: str) -> NamedQuery:
+    """The query of this name, in which a hyphen may stand for an underscore."""
+    if found := queries().get(query.replace("-", "_")):
+        return found
+    raise InputError(f"There is no query called {query!r}. Choose from {', '.join(queries())}.")
+
+
+def resolve(graph: Graph, query: str, /, **parameters: Any) -> dict[str, Any]:
+    """The values that the query would run with: defaults filled in, and a firm's name turned into its uid."""
+    values = lookup(query).bind(parameters)
+    if values.get("firm") is not None:
+        values["firm"] = find(graph, values["firm"], values["as_of"]).uid
+    return values
+
+
+def ask(graph: Graph, query: str, /, **parameters: Any) -> Answer:
+    """Run a query and keep the driver's values, with nodes and relationships in the column ``drawing``."""
+    return graph.ask(lookup(query).text, resolve(graph, query, **parameters), timeout=120, limit=MOST_ROWS)
+
+
+def rows(graph: Graph, query: str, /, **parameters: Any) -> tuple[list[str], list[dict[str, Any]]]:
+    """Run a query and return its readable columns, and its rows as plain Python."""
+    from kg.values import native
+
+    answer = ask(graph, query, **parameters)
+    if answer.truncated:
+        raise InputError(f"{query} has more than {MOST_ROWS:,} rows. Narrow it with its parameters.")
+    shown = {name: position for position, name in enumerate(answer.columns) if name not in HIDDEN}
+    return list(shown), [{name: native(row[at]) for name, at in shown.items()} for row in answer.rows]
+
+
+def named(graph: Graph, query: str, /, **parameters: Any) -> pd.DataFrame:
+    """Run a query and return its table."""
+    import pandas as pd
+
+    columns, records = rows(graph, query, **parameters)
+    return pd.DataFrame(records, columns=columns)
+
+
+def _parse(name: str) -> list[NamedQuery]:
+    text = cypher.statement(f"queries/{name}")
+    header = re.split(r"\n(?!//)", text, maxsplit=1)[0]
+    title, *lines = (line.removeprefix("//").strip() for line in header.splitlines())
+    doc = " ".join(line for line in lines if line and not line.startswith("$") and not _VARIANT.match(line))
+    parameters = tuple(_parameter(*found.groups()) for line in lines if (found := _PARAMETER.fullmatch(line)))
+    query = NamedQuery(name, title, doc, text, parameters)
+    return [query, *(_variant(query, *found.groups()) for line in lines if (found := _VARIANT.match(line)))]
+
+
+def _parameter(name: str, kind: str, low: str, high: str, default: str | None, doc: str) -> Parameter:
+    value = None if default in (None, "today") else json.loads(str(default))
+    return Parameter(name, kind, doc, value, default is None, range(int(low), int(high) + 1) if low else None)
+
+
+def _variant(query: NamedQuery, name: str, defaults: str, title: str) -> NamedQuery:
+    changed = json.loads(defaults)
+    parameters = tuple(replace(p, default=changed.get(p.name, p.default)) for p in query.parameters)
+    return replace(query, name=name, title=title, parameters=parameters)

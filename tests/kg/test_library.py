@@ -1,0 +1,235 @@
+import re
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from kg import library
+from kg.errors import InputError
+from tests.kg.worlds import START, World, random_world
+
+DAYS = [START + timedelta(days) for days in (150, 600, 950)]
+
+
+@pytest.fixture(params=range(2))
+def world(request, graph):
+    return random_world(request.param).write(graph)
+
+
+def rows(graph, query, **parameters):
+    return library.rows(graph, query, **parameters)[1]
+
+
+def name(uid):
+    return uid.partition(":")[2]
+
+
+def test_each_file_declares_exactly_the_parameters_that_it_uses():
+    for query in library.queries().values():
+        body = re.sub(r"//.*", "", query.text)
+        assert {p.name for p in query.parameters} == set(re.findall(r"\$(\w+)", body)), query.name
+        assert query.title and query.doc
+
+
+def test_typed_values_are_checked():
+    query = library.lookup("upstream-chain")
+    values = query.bind({"firm": "x", "depth": "2", "kinds": "owner, guarantor", "as_of": "2020/3/1"})
+    assert values == {
+        "firm": "x",
+        "as_of": date(2020, 3, 1),
+        "depth": 2,
+        "limit": 500,
+        "kinds": ["owner", "guarantor"],
+        "upstream": True,
+        "draw": True,
+    }
+    assert query.script(values).startswith(":param {`firm`: \"x\", `as_of`: date('2020-03-01'), `depth`: 2,")
+    for given, message in [
+        ({}, "Give firm="),
+        ({"firm": "x", "deep": 2}, "no parameter 'deep'"),
+        ({"firm": "x", "depth": "2.5"}, "whole number"),
+        ({"firm": "x", "draw": "perhaps"}, "true or false"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            query.bind(given)
+    with pytest.raises(InputError, match="Choose from agency_record"):
+        library.lookup("nothing")
+
+
+def test_the_chain_queries_give_a_table_and_a_drawing(graph):
+    world = World()
+    world.link("A", "SUPPLIES", "B")
+    world.write(graph)
+    assert library.named(graph, "default_chain", firm="Company:B")["name"].tolist() == ["B", "A"]
+    assert library.named(graph, "upstream_chain", firm="Company:B")["name"].tolist() == ["B"]
+    answer = library.ask(graph, "upstream_chain", firm="Company:A")
+    near, link, far = answer.rows[1][answer.columns.index("drawing")]
+    assert (near["id"], link.type, far["id"]) == ("A", "SUPPLIES", "B")
+
+
+def test_guarantee_circles(graph, world):
+    def turned(circle):
+        return tuple(circle[circle.index(min(circle)) :] + circle[: circle.index(min(circle))])
+
+    for day in DAYS:
+        amounts = Counter()
+        for head, relation, tail, link in world.ties(day):
+            if relation == "GUARANTEES":
+                amounts[name(head), name(tail)] += link["amount"]
+        expected = [
+            (turned(circle), min(amounts[pair] for pair in nx.utils.pairwise(circle, cyclic=True)))
+            for circle in nx.simple_cycles(nx.DiGraph(list(amounts)), length_bound=5)
+        ]
+        found = rows(graph, "guarantee_circles", as_of=day, length=5)
+        assert sorted((turned(row["circle"]), row["weakest"]) for row in found) == sorted(expected)
+    firm = expected[0][0][-1]
+    found = rows(graph, "guarantee_circles", as_of=day, length=5, firm=firm)
+    assert sorted(turned(row["circle"]) for row in found) == sorted(c for c, _ in expected if firm in c)
+
+
+def test_a_dense_web_of_guarantees_is_cut_and_says_so(graph):
+    world = World()
+    for a, b in nx.complete_graph(13, nx.DiGraph).edges:
+        world.link(f"f{a}", "GUARANTEES", f"f{b}")
+    world.write(graph)
+    answer = library.ask(graph, "guarantee_circles", firm="f0", length=8)
+    assert {row[answer.columns.index("cut")] for row in answer.rows} == {True}
+
+
+def test_firm_group(graph, world):
+    day = DAYS[1]
+    stakes, parents = nx.DiGraph(), nx.DiGraph()
+    stakes.add_nodes_from(world.nodes)
+    parents.add_nodes_from(world.firms())
+    owning = sorted((t for t in world.ties(day) if t[1] == "OWNS"), key=lambda tie: -tie[3]["stake"])
+    for owner, _, firm, link in owning:
+        stakes.add_edge(owner, firm, weight=link["stake"])
+        if (link["stake"] >= 0.3 or link["controls"]) and not parents.in_degree(firm):
+            parents.add_edge(owner, firm)
+    private = parents.subgraph(uid for uid in parents if not uid.startswith("Government:"))
+    for group in nx.weakly_connected_components(private):
+        tops = [uid for uid in group if not private.in_degree(uid)]
+        head = min(tops or next(nx.simple_cycles(private.subgraph(group))))
+        controller = next(parents.predecessors(head), head) if tops else head
+        at = list(stakes).index(head)
+        matrix = nx.to_numpy_array(stakes)
+        matrix[:, at] = 0
+        shares = dict(zip(stakes, np.linalg.inv(np.eye(len(matrix)) - matrix)[at], strict=True))
+
+        found = rows(graph, "firm_group", firm=max(group), as_of=day)
+        assert {(row["head"], row["controller"]) for row in found} == {(name(head), name(controller))}
+        assert {row["name"]: row["look_through"] for row in found} == pytest.approx(
+            {name(uid): shares[uid] for uid in group}, abs=1e-4
+        )
+
+
+def test_a_ring_of_parents_is_one_group(graph):
+    world = World()
+    for owner, firm in ["bc", "cd", "db", "da"]:
+        world.link(owner, "OWNS", firm, stake=0.5)
+    world.write(graph)
+    found = rows(graph, "firm_group", firm="a")
+    assert [(row["name"], row["look_through"]) for row in found] == [
+        ("b", 1),
+        ("c", 0.5),
+        ("d", 0.25),
+        ("a", 0.125),
+    ]
+
+
+def test_default_sequences(graph, world):
+    day = DAYS[2]
+    failed = {uid: when for uid, when in world.first_defaults(day).items() if uid.startswith("Company:")}
+    expected = set()
+    for first, when in failed.items():
+        links = nx.MultiGraph((head, tail, link) for head, _, tail, link in world.ties(when, known=day))
+        for _, other, known in links.edges([first], data="known_from"):
+            if other in failed and (when, first) < (failed[other], other) and known <= failed[other]:
+                expected.add((when, failed[other], name(first), name(other)))
+    found = rows(graph, "default_sequences", as_of=day, days=400)
+    assert [(r["first_date"], r["next_date"], r["first"], r["next"]) for r in found] == sorted(
+        pair for pair in expected if (pair[1] - pair[0]).days <= 400
+    )
+    assert found
+
+
+def test_bonds_due_near_default(graph, world):
+    day = DAYS[1]
+    links = nx.Graph((head, tail) for head, _, tail, _ in world.ties(day))
+    links.add_nodes_from(world.firms())
+    near = defaultdict(set)
+    for firm, _, event, _ in world.in_force(day, "DEFAULTED"):
+        if firm in links and (day - world.nodes[event]["date"]).days <= 365:
+            for neighbour in nx.ego_graph(links, firm):
+                near[neighbour].add(name(firm))
+    expected = {
+        name(bond): near[firm]
+        for firm, _, bond, _ in world.in_force(day, "ISSUED")
+        if near[firm] and 0 <= (world.nodes[bond]["maturity"] - day).days <= 180
+        if bond not in world.first_defaults(day)
+    }
+    assert {
+        row["code"]: set(row["near"]) for row in rows(graph, "bonds_due_near_default", as_of=day)
+    } == expected
+    assert expected
+
+
+def test_underwriter_record(graph, world):
+    day = DAYS[2]
+    failed = world.first_defaults(day)
+    led = nx.DiGraph((firm, bond, link) for firm, _, bond, link in world.in_force(day, "UNDERWROTE"))
+    expected = {}
+    for firm in filter(led.out_degree, led):
+        watched = [
+            bond for bond, link in led[firm].items() if link["known_from"] < failed.get(bond, date.max)
+        ]
+        rate = np.mean([bond in failed for bond in watched])
+        expected[name(firm)] = (len(led[firm]), len(failed.keys() & led[firm]), pytest.approx(rate))
+    found = rows(graph, "underwriter_record", as_of=day)
+    assert {r["underwriter"]: (r["bonds"], r["defaulted"], r["default_rate"]) for r in found} == expected
+
+
+def test_agency_record(graph, world):
+    day = DAYS[2]
+    failed = world.first_defaults(day)
+    rated = nx.DiGraph()
+    for firm, _, grade, link in sorted(world.in_force(day, "RATED"), key=lambda edge: edge[3]["date"]):
+        lead = (failed.get(firm, date.max) - link["date"]).days
+        if lead > 0:
+            well = {"well": world.nodes[grade]["notch"] <= 3} if firm in failed and lead >= 90 else {}
+            rated.add_edge(link["agency"], firm, **well)
+    expected = {
+        agency: (
+            len(rated[agency]),
+            len(failed.keys() & rated[agency]),
+            sum(w for *_, w in rated.out_edges(agency, "well", default=0)),
+        )
+        for agency in "xy"
+    }
+    found = rows(graph, "agency_record", as_of=day)
+    assert {
+        r["agency"]: (r["firms"], r["defaulted"], r["well_rated_before_default"]) for r in found
+    } == expected
+
+
+def test_riskiest_and_distrusted_issuers_use_no_later_run(graph):
+    world, day = random_world(0), DAYS[1]
+    scores = dict(zip(world.firms(), np.random.default_rng(0).random(99).tolist(), strict=False))
+    for as_of, sign in [(DAYS[0], -1), (day, 1), (DAYS[2], -1)]:
+        run = world.node(f"Run:{as_of}", as_of=as_of)
+        for firm, score in scores.items():
+            world.link(run, "SCORED", firm, pd=sign * score)
+    world.write(graph)
+    grades = nx.MultiDiGraph((firm, grade, link) for firm, _, grade, link in world.in_force(day, "RATED"))
+    sound = sorted(scores.keys() - world.first_defaults(day), key=scores.get, reverse=True)
+
+    def notch(firm):
+        given = [(when, world.nodes[grade]["notch"]) for _, grade, when in grades.out_edges([firm], "date")]
+        return max(given, default=(day, 99))[1]
+
+    riskiest = rows(graph, "riskiest_issuers", as_of=day, limit=5)
+    assert [row["name"] for row in riskiest] == [name(firm) for firm in sound[:5]]
+    distrusted = rows(graph, "distrusted_issuers", as_of=day)
+    assert [row["name"] for row in distrusted] == [name(firm) for firm in sound if notch(firm) <= 3]
