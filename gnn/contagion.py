@@ -52,14 +52,10 @@ class HierarchicalTransformer(nn.Module):
         own, receivers = x[: edges.targets], edges.receivers
         sent = edges.senders.pick.times(x)
         risk = F.leaky_relu(_attend(sent, edges.senders.transform(sent, self.neighbour), edges))
-        query = _affine(receivers.pick.times(own), self.query, self.query_bias, receivers)
-        key = _affine(risk, self.key, self.key_bias, receivers)
+        query = receivers.transform_nodes(own, self.query) + receivers.kinds.times(self.query_bias)
+        key = receivers.transform(risk, self.key) + receivers.kinds.times(self.key_bias)
         scores = (query * key).sum(1) * self.mu.gather(0, receivers.relation) / x.shape[1] ** 0.5
         return self.eta * F.gelu(own) + _merge(self.value(risk), scores, receivers)
-
-
-def _affine(x: Tensor, weight: Tensor, bias: Tensor, pairs: Pairs) -> Tensor:
-    return torch.cat([b.addmm(rows, w) for rows, w, b in zip(x.split(pairs.counts), weight, bias, strict=True)])
 
 
 class FeatureAttention(nn.Module):

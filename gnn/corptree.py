@@ -70,7 +70,14 @@ class CorpTree(Network):
     """A vertex is its series beside a learnt vector for its indicator. Three read-outs are averaged."""
 
     def __init__(
-        self, *, indicators: int, years: int, classes: int, width: int = 32, vector: int = 24, ratio: float = 0.8
+        self,
+        *,
+        indicators: int,
+        years: int,
+        classes: int,
+        width: int = 32,
+        vector: int = 24,
+        ratio: float = 0.8,
     ) -> None:
         super().__init__(width, classes)
         self.indicator = nn.Parameter(torch.randn(indicators, vector))

@@ -1,8 +1,8 @@
 """Typed edges, indexed once so that a layer works per distinct (relation, node) and not per edge."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -21,10 +21,44 @@ class Pairs(NamedTuple):
     counts: list[int]
     #: Takes each pair's row from a matrix of node vectors.
     pick: Pattern
+    #: Takes each pair's row from a matrix of relation vectors.
+    kinds: Pattern
 
-    def transform(self, x: Tensor, weight: Tensor | Sequence[Tensor]) -> Tensor:
-        """Multiply each row of ``x [pairs, in]`` by its relation's ``weight [relations, ..., in, out]``."""
-        return torch.cat([rows @ w for rows, w in zip(x.split(self.counts), weight, strict=True)], dim=-2)
+    def transform(self, x: Tensor, weight: Tensor) -> Tensor:
+        """Multiply each row of ``x [pairs, in]`` by its relation's ``weight [relations, in, out]``."""
+        return _Transform.apply(x, weight, self.counts, None)
+
+    def transform_nodes(self, x: Tensor, weight: Tensor) -> Tensor:
+        """The same for ``x [nodes, in]``, without ever holding ``x[self.node]`` whole."""
+        return _Transform.apply(x, weight, self.counts, self.node)
+
+
+class _Transform(torch.autograd.Function):
+    """One product per relation, each written in place, with temporaries small enough to stay in cache."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, counts: list[int], node: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight, node)
+        ends = zip(counts, accumulate(counts), strict=True)
+        ctx.spans = [(r, slice(end - count, end)) for r, (count, end) in enumerate(ends) if count]
+        out = x.new_empty(sum(counts), weight.shape[2])
+        for r, span in ctx.spans:
+            torch.mm(x[span] if node is None else x.index_select(0, node[span]), weight[r], out=out[span])
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        x, weight, node = ctx.saved_tensors
+        x_grad, weight_grad = x.new_zeros(x.shape), weight.new_zeros(weight.shape)
+        for r, span in ctx.spans:
+            if node is None:
+                rows = x[span]
+                torch.mm(grad[span], weight[r].T, out=x_grad[span])
+            else:
+                rows = x.index_select(0, node[span])
+                x_grad.index_add_(0, node[span], grad[span] @ weight[r].T)
+            torch.mm(rows.T, grad[span], out=weight_grad[r])
+        return x_grad, weight_grad, None, None
 
 
 class Edges:
@@ -75,4 +109,5 @@ class Edges:
         keys, of_edge = torch.unique(self.relation * size + node, return_inverse=True)
         node, relation = keys % size, keys // size
         counts = torch.bincount(relation, minlength=self.relations).tolist()
-        return Pairs(node, relation, of_edge, counts, Pattern.picking(node, size))
+        picks = Pattern.picking(node, size), Pattern.picking(relation, self.relations)
+        return Pairs(node, relation, of_edge, counts, *picks)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from gnn.edges import Edges
@@ -37,6 +38,13 @@ class Incoming:
         self.starts = self.sizes.cumsum(0) - self.sizes
         self.groups = pointers(groups // relations, targets)
 
+    def total(self, values: Tensor, fanout: int | None = None) -> Tensor:
+        """Per target, the expected sum of ``values [sources]`` over the edges that :meth:`of` gives."""
+        running = F.pad(values.double()[self.source].cumsum(0), (1, 0))
+        sums = running[self.starts + self.sizes] - running[self.starts]
+        share = (fanout / self.sizes).clamp(max=1) if fanout else 1
+        return F.pad((sums * share).cumsum(0), (1, 0))[self.groups].diff()
+
     def of(self, targets: Tensor, fanout: int | None = None) -> tuple[Tensor, Tensor, Tensor]:
         """The source, the place in ``targets`` and the relation of the edges into ``targets``.
 
@@ -64,12 +72,21 @@ class CaseGraph:
     #: ``[cases, features]``
     case_x: Tensor
     links: Incoming
-    #: ``[nodes, features]``
+    #: ``[nodes, features]``, or only the leading features if the rest are zero for every node.
     x: Tensor
     #: ``[nodes]``; cases take token 0.
     token: Tensor
     edges: Incoming
     relations: int
+
+    def edges_per_batch(self, cases: int, *, depth: int, fanout: int | None = None) -> int:
+        """About the most edges that the layers of a batch of so many cases hold between them."""
+        paths, total = torch.ones(len(self.x), device=self.x.device), 0.0
+        for hop in range(depth):
+            reached = float(self.links.total(paths, fanout).mean()) * min(cases, len(self.case_x))
+            total += (depth - hop) * (min(reached, len(self.edges.source)) if hop else reached)
+            paths = self.edges.total(paths, fanout)
+        return int(total)
 
     def batch(self, cases: Tensor, *, depth: int, fanout: int | None = None) -> Batch:
         """The neighbourhoods of ``cases``, with at most ``fanout`` edges per node and relation."""
@@ -92,9 +109,9 @@ class CaseGraph:
                     relations=self.relations,
                 )
             )
-        reached = torch.cat(nodes)
+        reached, missing = torch.cat(nodes), self.case_x.shape[1] - self.x.shape[1]
         return Batch(
-            x=torch.cat([self.case_x[cases], self.x[reached]]),
+            x=torch.cat([self.case_x[cases], F.pad(self.x[reached], (0, missing))]),
             token=torch.cat([torch.zeros_like(cases), self.token[reached]]),
             edges=layers[::-1],
         )

@@ -83,9 +83,8 @@ class RelationalAttention(nn.Module):
 
     def forward(self, x: Tensor, edges: Edges) -> Tensor:
         """From ``[sources, width]`` to ``[targets, width]``."""
-        senders = edges.senders.pick.times(x)
         heads = [
-            edges.senders_to_targets.times(edges.senders.transform(senders, weight), attention)
+            edges.senders_to_targets.times(edges.senders.transform_nodes(x, weight), attention)
             for weight, attention in zip(self.weight().unbind(1), self.attention(x, edges), strict=True)
         ]
         merged = torch.stack(heads).mean(0) if self.average else torch.cat(heads, dim=1)

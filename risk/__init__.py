@@ -1,0 +1,15 @@
+"""Tasks, models, validation and runs. Names load on first use, so that browsing runs needs no torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from risk.training import evaluate, fit, train
+
+__all__ = ["evaluate", "fit", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("risk.training"), name)

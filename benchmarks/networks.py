@@ -1,0 +1,115 @@
+"""Time our layers beside PyG's on generated graphs: `python benchmarks/networks.py [--device cuda]`.
+
+Each contestant runs in a process of its own, so that its peak memory is its own.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import psutil
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import HGTConv, RGATConv
+
+from gnn.crgnn import CRGNN
+from gnn.edges import Edges
+from gnn.neighbourhood import Batch
+from gnn.relational_attention import RelationalAttention
+
+WIDTH = 32
+NODES, EDGES, RELATIONS = 100_000, 1_000_000, 40
+#: The size of the CRGNN paper's ECAD graph: its firms, and the edges of its three relations.
+FIRMS, FIRM_EDGES, FEATURES, DEPTH = 48_758, (77_572, 12_764, 1_302_415), 64, 2
+
+#: A module, and its forward pass.
+Contestant = tuple[nn.Module, Callable[[], Tensor]]
+
+
+def layer_graph() -> tuple[Tensor, Tensor, Tensor]:
+    x = torch.randn(NODES, WIDTH, requires_grad=True)
+    return x, torch.randint(NODES, (2, EDGES)), torch.randint(RELATIONS, (EDGES,))
+
+
+def attention() -> Contestant:
+    x, edge_index, edge_type = layer_graph()
+    edges = Edges(edge_index, edge_type, sources=NODES, targets=NODES, relations=RELATIONS)
+    layer = RelationalAttention(WIDTH, RELATIONS)
+    return layer, lambda: layer(x, edges)
+
+
+def rgat_conv() -> Contestant:
+    graph, layer = layer_graph(), RGATConv(WIDTH, WIDTH, RELATIONS, num_bases=8)
+    return layer, lambda: layer(*graph)
+
+
+def firm_graph() -> tuple[Tensor, list[Tensor]]:
+    return torch.randn(FIRMS, FEATURES), [torch.randint(FIRMS, (2, count)) for count in FIRM_EDGES]
+
+
+def crgnn() -> Contestant:
+    x, indices = firm_graph()
+    edge_type = torch.repeat_interleave(torch.tensor(FIRM_EDGES))
+    edges = Edges(torch.cat(indices, dim=1), edge_type, sources=FIRMS, targets=FIRMS, relations=3)
+    batch = Batch(x, torch.zeros(FIRMS, dtype=torch.long), [edges] * DEPTH)
+    network = CRGNN(features=FEATURES, tokens=1, relations=3, classes=3, width=WIDTH, depth=DEPTH)
+    return network, lambda: network.logits(batch)
+
+
+def hgt_conv() -> Contestant:
+    x, indices = firm_graph()
+    edges = {("firm", f"r{k}", "firm"): index for k, index in enumerate(indices)}
+    first, last = nn.Linear(FEATURES, WIDTH), nn.Linear(WIDTH, 3)
+    layers = [HGTConv(WIDTH, WIDTH, (["firm"], list(edges))) for _ in range(DEPTH)]
+
+    def forward() -> Tensor:
+        state = {"firm": first(x).relu()}
+        for layer in layers:
+            state = layer(state, edges)
+        return last(state["firm"])
+
+    return nn.ModuleList([first, *layers, last]), forward
+
+
+def measure(build: Callable[[], Contestant], device: str, steps: int) -> dict[str, float]:
+    """The median training step after one to warm up, and the memory added to that of the imports."""
+    torch.manual_seed(0)
+    torch.set_default_device(device)
+    before = psutil.Process().memory_info().rss
+    module, forward = build()
+    optimiser, seconds = torch.optim.Adam(module.parameters()), []
+    for _ in range(steps + 1):
+        started = time.perf_counter()
+        optimiser.zero_grad()
+        loss = forward().square().mean()
+        loss.backward()
+        optimiser.step()
+        loss.item()  # waits for the GPU
+        seconds.append(time.perf_counter() - started)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    added = peak - before if device == "cpu" else torch.cuda.max_memory_allocated()
+    return {"seconds": statistics.median(seconds[1:]), "added_gb": added / 1e9, "process_gb": peak / 1e9}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--steps", type=int, default=3)
+    arguments = parser.parse_args()
+    for pair in ((attention, rgat_conv), (crgnn, hgt_conv)):
+        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+            ours, theirs = (pool.submit(measure, f, arguments.device, arguments.steps).result() for f in pair)
+        ratios = {
+            "speed_ratio": theirs["seconds"] / ours["seconds"],
+            "memory_ratio": theirs["added_gb"] / ours["added_gb"],
+        }
+        print(json.dumps({pair[0].__name__: ours, pair[1].__name__: theirs, **ratios}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

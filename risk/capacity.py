@@ -1,0 +1,49 @@
+"""Whether a job fits in memory, worked out before it starts."""
+
+from collections.abc import Callable, Mapping
+
+import psutil
+
+from kg.errors import InputError
+
+#: Peak bytes of a training run, as measured on generated markets (docs/benchmarks/models.md).
+_BYTES = {"relationships": 250, "statements": 900, "firms": 6000, "bonds": 1000}
+
+#: Past this many edges a batch is slow even where it fits.
+_MOST_EDGES_PER_BATCH = 200_000
+_FANOUTS = (10, 5, 2, 1)
+
+
+def free_memory() -> int:
+    return psutil.virtual_memory().available
+
+
+def require_room(counts: Mapping[str, int], free: int) -> None:
+    """Refuse a graph with these ``counts`` if training on it would need more than ``free`` bytes."""
+    needed = sum(counts[name] * size for name, size in _BYTES.items())
+    if needed > free:
+        raise InputError(
+            f"Training on {counts['relationships']:,} relationships needs about {needed / 1e9:.1f} GB, and "
+            f"{free / 1e9:.1f} GB is free. Free some memory, load fewer files, or use a larger machine."
+        )
+
+
+def choose_fanout(
+    edges: Callable[..., int], *, batches: int, width: int, features: int, free: int
+) -> int | None:
+    """None if whole neighbourhoods fit, else the most neighbours of each kind to draw.
+
+    ``edges(fanout=...)`` is the size of one batch. Whole batches are all kept; sampled ones are not.
+    """
+    kept, working = 4 * features + 150, 4 * 20 * width
+    whole = edges(fanout=None)
+    if whole <= _MOST_EDGES_PER_BATCH and whole * (batches * kept + working) <= free / 4:
+        return None
+    for fanout in _FANOUTS:
+        size = edges(fanout=fanout)
+        if size * (kept + working) <= free / 2 and (size <= _MOST_EDGES_PER_BATCH or fanout == 1):
+            return fanout
+    raise InputError(
+        f"Even with one neighbour of each kind, a batch needs about {2 * size * (kept + working) / 1e9:.1f} GB, "
+        f"and {free / 1e9:.1f} GB is free. Lower batch_size, width or depth with --set."
+    )

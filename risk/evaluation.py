@@ -1,0 +1,125 @@
+"""A model on held-out cases, beside the simple baselines and beside itself without the graph."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from risk import metrics
+from risk.inputs import View
+from risk.models import create
+from risk.models.base import Model
+from risk.models.logistic import agency_grades
+from risk.predictor import Predictor
+from risk.sample import Sample, holdouts
+from risk.tasks import ForwardTask, Task
+
+log = logging.getLogger(__name__)
+
+_NO_GRAPH = "without graph"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    #: ``test``, ``baselines``, ``members``, ``graph``, and ``test_clean`` where a given split overlaps.
+    metrics: dict[str, Any]
+    #: ``heldout`` and ``curves``.
+    tables: dict[str, pd.DataFrame]
+    notes: list[str]
+    #: With a given split, the model that was tested. It is also the one to keep.
+    predictor: Predictor | None
+
+
+def judge(model: Model, sample: Sample, task: Task, view: View, *, baselines: bool = True) -> Evaluation:
+    """Nothing about a held-out case's outcome reaches the model, its calibration or its threshold."""
+    folds, protocol = holdouts(sample.cases, task, model.seed)
+    rivals = _rivals(model, sample) if baselines else {}
+    found: dict[str, list[tuple[np.ndarray, float]]] = {}
+    findings = []
+    for number, (train, held) in enumerate(folds, 1):
+        log.info(
+            "Testing %s (%d of %d): %d cases, %d held out",
+            model.name,
+            number,
+            len(folds),
+            len(train),
+            len(held),
+        )
+        seen, unseen = sample.take(train), sample.take(held)
+        predictor = Predictor.fit(model, seen, task, view)
+        found.setdefault("test", []).append((predictor.probabilities(unseen.inputs), predictor.threshold))
+        findings.append(predictor.model.findings(unseen))
+        for name, p in predictor.model.members(unseen.inputs).items():
+            found.setdefault(name, []).append((p, 0.5))
+        for name, rival in rivals.items():
+            other = Predictor.fit(rival, seen.without_graph(), task, view)
+            found.setdefault(name, []).append(
+                (other.probabilities(unseen.inputs.without_graph()), other.threshold)
+            )
+
+    cases = sample.cases.iloc[np.concatenate([held for _, held in folds])].reset_index(drop=True)
+    y, groups, two = cases["y"].to_numpy(), cases["group"].to_numpy(), len(sample.classes) == 2
+    scores = {
+        name: np.concatenate([p[:, 1] if two else p for p, _ in parts]) for name, parts in found.items()
+    }
+
+    def measured(name: str, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        if not two:
+            return metrics.multiclass(y[rows], scores[name][rows], groups[rows], sample.classes)
+        flagged = np.concatenate([p[:, 1] >= threshold for p, threshold in found[name]])
+        return metrics.binary(y[rows], scores[name][rows], groups[rows], flagged[rows])
+
+    results: dict[str, Any] = {
+        "test": measured("test") | pd.DataFrame(findings).mean().to_dict(),
+        "baselines": {name: measured(name) for name in rivals},
+        "members": {name: measured(name) for name in found if name != "test" and name not in rivals},
+    }
+    notes = [protocol]
+    given = len(folds) == 1 and not isinstance(task, ForwardTask)
+    if given and (overlap := cases["group"].isin(seen.cases["group"]).to_numpy()).any():
+        notes.append(
+            f"{overlap.sum()} test cases are of issuers also in training; test_clean leaves them out."
+        )
+        results["test_clean"] = measured("test", ~overlap) if not overlap.all() else {}
+    if _NO_GRAPH in rivals and np.ptp(y):
+        results["graph"] = _graph_verdict(metrics.auc_gain(y, scores["test"], scores[_NO_GRAPH], groups))
+        notes.append(results["graph"]["verdict"])
+    elif not model.uses_graph:
+        notes.append(f"{model.name} does not use the graph.")
+    shown = {model.name: scores["test"]} | {name: scores[name] for name in rivals}
+    tables = _tables(cases, shown, sample.classes)
+    return Evaluation(results, tables, notes, predictor if given else None)
+
+
+def _rivals(model: Model, sample: Sample) -> dict[str, Model]:
+    """All of them see each case's own features only."""
+    names = ["logistic", "gbdt", *(["agency"] if agency_grades(sample.inputs).size else [])]
+    rivals = {name: create(name, {"folds": 3}, seed=model.seed) for name in names if name != model.name}
+    return rivals | ({_NO_GRAPH: model} if model.uses_graph and sample.inputs.linked else {})
+
+
+def _graph_verdict(gain: dict[str, float]) -> dict[str, Any]:
+    effect = "helped" if gain["low"] > 0 else "hurt" if gain["high"] < 0 else "made no clear difference"
+    figures = "AUC {gain:+.3f} (95% interval {low:+.3f} to {high:+.3f})".format(**gain)
+    return gain | {"verdict": f"The graph {effect}: {figures} against the same model without it."}
+
+
+def _tables(
+    cases: pd.DataFrame, scores: dict[str, np.ndarray], classes: tuple[str, ...]
+) -> dict[str, pd.DataFrame]:
+    """The first of ``scores`` is the model's."""
+    own, *others = scores
+    y = cases["y"].to_numpy()
+    if len(classes) == 2:
+        columns = {"p": scores[own]} | {f"baseline:{name}": scores[name] for name in others}
+        series = {name: (y == 1, p) for name, p in scores.items()}
+    else:
+        columns = {f"p:{name}": p for name, p in zip(classes, scores[own].T, strict=True)}
+        series = {name: (y == k, scores[own][:, k]) for k, name in enumerate(classes)}
+    curves = [
+        metrics.curves(*pair).assign(series=name) for name, pair in series.items() if len(set(pair[0])) > 1
+    ]
+    tables = {"heldout": cases[["id", "date", "y"]].assign(**columns)}
+    return tables | ({"curves": pd.concat(curves, ignore_index=True)} if curves else {})

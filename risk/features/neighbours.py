@@ -1,0 +1,119 @@
+"""Features from other firms: neighbours, neighbours' other firms, and regional and industry peers."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from kg.snapshot import Snapshot
+from risk.features import TIES, factor_of
+from risk.features.events import default_events, latest
+from risk.features.own import RECENT_MONTHS
+from risk.features.ties import Ties
+
+#: Signs of distress, which are summarised separately for each kind of tie and each kind of peer.
+DISTRESS = ("defaulted", "recent_default", "downgraded", "sued")
+
+#: Figures that are ranked among peers and averaged over neighbours.
+_KEY_FIGURES = (
+    *("total_assets", "debt_ratio", "return_on_assets", "cash_to_debt", "short_term_debt_share"),
+    *("interest_cover", "rating", "bond_spread", "last_spread"),
+)
+_RANKED_WITHIN = ("industry_2", "industry_1", "region_1")
+#: A rate among peers is drawn towards zero by this many imaginary sound firms.
+_PRIOR_PEERS = 10
+_MAX_LAWSUIT_SIGNALS = 12
+
+
+class Surroundings:
+    """Each firm's signals, ready to be summed over any set of links. A firm never counts towards itself."""
+
+    def __init__(self, snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> None:
+        """``firms`` is the table of every firm's own features, in the snapshot's order."""
+        self.signals = _signals(snapshot, firms, ties)
+        self.distress = self.signals.columns.intersection(DISTRESS)
+        size = len(ties.nodes)
+        # Values beside known-flags, so that one product gives both sums and counts. Row -1 is nobody's.
+        self._values = np.zeros((size + 1, 2 * self.signals.shape[1]), "float32")
+        self._values[: len(firms)] = np.hstack([self.signals.fillna(0), self.signals.notna()])
+        to_firms = ties.edges[ties.edges["target"] < len(firms)]
+        self._reach = _incidence(to_firms["source"], to_firms["target"], (size + 1, size + 1))
+        self._reached = self._reach @ self._values
+
+    def tie_features(self, links: pd.DataFrame, firm: np.ndarray) -> pd.DataFrame:
+        """For cases with these ``links``, whose own firms have the numbers ``firm``."""
+        names = self.signals.columns
+
+        def means(sums: np.ndarray, prior: float = 0) -> pd.DataFrame:
+            total, count = np.split(sums, 2, axis=1)
+            return pd.DataFrame(total / np.where(count > 0.5, count + prior, np.nan), columns=names)
+
+        def hops(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+            matrix = _incidence(rows["target"], rows["source"], (len(firm), len(self._values)))
+            case, source = matrix.nonzero()
+            returns = np.bincount(case, self._reach[source, firm[case]], len(firm)) if len(case) else 0 * firm
+            return matrix @ self._values, matrix @ self._reached - self._values[firm] * returns[:, None]
+
+        parts = []
+        for relation, rows in links.groupby("relation", observed=True):
+            near, far = hops(rows)
+            parts += [
+                pd.Series(np.bincount(rows["target"], minlength=len(firm)), name=f"{relation} count"),
+                means(near)[self.distress].add_prefix(f"{relation} "),
+                means(far, 1)[self.distress].add_prefix(f"{relation}'s other firms "),
+            ]
+        close = links[~links["relation"].str.contains("underwriter|agency|state")]
+        near, far = hops(close)
+        parts += [
+            pd.Series(np.bincount(close["target"], minlength=len(firm)), name="count"),
+            pd.Series(far[:, len(names)], name="second-hand count"),
+            pd.DataFrame(near[:, : len(names)], columns=names)[self.distress].add_suffix(" count"),
+            means(near).add_prefix("neighbours "),
+            means(far).add_prefix("second-hand "),
+        ]
+        return pd.concat(parts, axis=1).astype("float32").add_prefix(f"{TIES}:")
+
+    def peer_features(self, table: pd.DataFrame, firm: np.ndarray, categories: pd.DataFrame) -> pd.DataFrame:
+        """Distress rates among, and ranks within, the firms that share each of ``categories`` (by firm)."""
+        distress = self.signals[self.distress].drop(columns="defaulted")
+        own = categories.reindex(firm).set_axis(table.index)
+        parts = [table[[]]]
+        for name in categories:
+            groups = distress.groupby(categories[name])
+            rates = (groups.transform("sum") - distress) / (
+                groups.transform("size") + _PRIOR_PEERS
+            ).to_numpy()[:, None]
+            parts.append(rates.reindex(firm).set_axis(table.index).add_prefix(f"{name}:peer_"))
+        figures = table[table.columns.intersection(_KEY_FIGURES)]
+        for name in own.columns.intersection(_RANKED_WITHIN):
+            parts.append(figures.groupby(own[name]).rank(pct=True).add_suffix(f":peer_rank_{name}"))
+        return pd.concat(parts, axis=1).astype("float32")
+
+
+def _signals(snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> pd.DataFrame:
+    """Distress from 0 to 1, and other figures as percentiles so that no outlier rules a mean."""
+    company = snapshot.nodes["Company"]
+    today = pd.DataFrame({"id": company.index, "date": pd.Timestamp(snapshot.as_of)})
+    events = default_events(snapshot)
+    months = latest(
+        events[events["head_label"] == "Company"].sort_values("date").drop_duplicates("head"), today
+    )["months"]
+    signals = pd.DataFrame({"defaulted": months.notna(), "recent_default": months <= RECENT_MONTHS})
+    if "downgrades" in firms:
+        signals["downgraded"] = firms["downgrades"]
+    if "lawsuits:count" in firms:
+        signals["sued"] = firms["lawsuits:defendant_count"] > 0
+    lawsuits = firms[[name for name in firms if factor_of(name) == "lawsuits"]]
+    wanted = [
+        *_KEY_FIGURES,
+        "age",
+        *company.columns,
+        *(lawsuits > 0).sum().nlargest(_MAX_LAWSUIT_SIGNALS).index,
+    ]
+    figures = firms[firms.select_dtypes("number").columns.intersection(wanted)]
+    degree = np.bincount(ties.edges["target"], minlength=len(firms))[: len(firms)]
+    return signals.join(figures.assign(ties=degree).rank(pct=True)).astype("float32")
+
+
+def _incidence(row: pd.Series, column: pd.Series, shape: tuple[int, int]) -> sparse.csr_array:
+    """Ones at the given places, however often each is given."""
+    return sparse.csr_array((np.ones(len(row), bool), (row, column)), shape=shape).astype("float32")

@@ -1,0 +1,161 @@
+"""What a model sees: a table of cases, their links, and the graph behind those links."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from kg.snapshot import Snapshot
+from risk.features import from_graph
+from risk.features.neighbours import Surroundings
+from risk.features.own import bond_features, company_features
+from risk.features.ties import ties
+from risk.tasks.base import issuers
+
+Links = Literal["real", "none", "shuffled"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Cases and nodes are numbered by position. Edges have ``target``, ``source`` and ``relation``."""
+
+    #: A row of features per case.
+    table: pd.DataFrame
+    #: Edges from nodes to cases.
+    links: pd.DataFrame
+    #: A row per node: ``uid``, ``name``, ``defaulted``, and a firm's main figures.
+    nodes: pd.DataFrame
+    #: Edges among the nodes.
+    edges: pd.DataFrame
+    #: Whether the graph may be used at all.
+    linked: bool = True
+
+    def take(self, rows: np.ndarray) -> Inputs:
+        """These cases, which may repeat, over the same graph."""
+        return replace(
+            self, table=self.table.iloc[rows].reset_index(drop=True), links=_into(rows, self.links)
+        )
+
+    def without_graph(self) -> Inputs:
+        """Each case's own features alone."""
+        own = [column for column in self.table if not from_graph(column)]
+        return Inputs(self.table[own], self.links[:0], self.nodes[:0], self.edges[:0], linked=False)
+
+    @staticmethod
+    def concat(parts: Sequence[Inputs]) -> Inputs:
+        """Several cohorts side by side, each over its own copy of the graph."""
+        cases = np.cumsum([0, *(len(part.table) for part in parts)])
+        nodes = np.cumsum([0, *(len(part.nodes) for part in parts)])
+
+        def joined(frames: list[pd.DataFrame], targets: np.ndarray) -> pd.DataFrame:
+            moved = [
+                frame.assign(target=frame["target"] + targets[i], source=frame["source"] + nodes[i])
+                for i, frame in enumerate(frames)
+            ]
+            return pd.concat(moved, ignore_index=True).astype({"relation": "category"})
+
+        return Inputs(
+            table=pd.concat([part.table for part in parts], ignore_index=True),
+            links=joined([part.links for part in parts], cases),
+            nodes=pd.concat([part.nodes for part in parts], ignore_index=True),
+            edges=joined([part.edges for part in parts], nodes),
+            linked=parts[0].linked,
+        )
+
+
+@dataclass(frozen=True)
+class View:
+    """How a run looks at any snapshot."""
+
+    node: str
+    #: Relation types, category kinds and properties that are left out.
+    hidden: tuple[str, ...] = ()
+    links: Links = "real"
+    #: The years of statements to keep as separate columns.
+    years: int = 1
+    #: Seeds the shuffling of links.
+    seed: int = 0
+
+
+class Describer:
+    """Turns the cases of one snapshot into inputs."""
+
+    def __init__(self, snapshot: Snapshot, view: View) -> None:
+        self._snapshot, self._view = _without(snapshot, view.hidden), view
+        self._ids = snapshot.nodes["Company"].index
+        self._today = pd.Timestamp(snapshot.as_of)
+        shuffle = np.random.default_rng(view.seed) if view.links == "shuffled" else None
+        everyone = pd.DataFrame({"id": self._ids, "date": self._today})
+        self._firms = company_features(self._snapshot, everyone, years=view.years)
+        self._ties = ties(self._snapshot, shuffle=shuffle)
+        self._peers = self._firms.select_dtypes(exclude="number").drop(
+            columns="rating:grade", errors="ignore"
+        )
+        if shuffle:
+            self._peers = self._peers.sample(frac=1, random_state=shuffle).reset_index(drop=True)
+        self.surroundings = Surroundings(self._snapshot, self._firms, self._ties)
+        figures = self._firms.select_dtypes("number").filter(regex="^[^:]*$|count$")
+        self._nodes = pd.concat([self._ties.nodes, self.surroundings.signals["defaulted"], figures], axis=1)
+
+    def firm_numbers(self, ids: pd.Series | pd.Index) -> np.ndarray:
+        """The number of each case's own firm, or of its issuer; -1 if it has none."""
+        return self._ids.get_indexer(
+            issuers(self._snapshot).reindex(ids) if self._view.node == "Bond" else ids
+        )
+
+    def everyone(self) -> Inputs:
+        """For every node of the view's label, on the snapshot's date and in its order."""
+        return self.inputs(
+            pd.DataFrame({"id": self._snapshot.nodes[self._view.node].index, "date": self._today})
+        )
+
+    def inputs(self, cases: pd.DataFrame) -> Inputs:
+        """For ``cases`` with an ``id`` and a ``date``: the snapshot's own, or an earlier one."""
+        cases = cases[["id", "date"]].reset_index(drop=True)
+        firm = self.firm_numbers(cases["id"])
+        if (cases["date"] == self._today).all():
+            table = self._firms.reindex(firm).reset_index(drop=True)
+        else:
+            firms = cases.assign(
+                id=self._ids.to_series().reset_index(drop=True).reindex(firm).fillna("").array
+            )
+            table = company_features(self._snapshot, firms, years=self._view.years)
+        links = _into(firm, self._ties.edges)
+        if self._view.node == "Bond":
+            table = table.join(
+                bond_features(self._snapshot, cases).drop(columns=table.columns, errors="ignore")
+            )
+            bond = self._snapshot.nodes["Bond"].index.get_indexer(cases["id"])
+            # Which banks and guarantors the issuer's other bonds have may lie in this bond's future.
+            inherited = links[~links["relation"].isin(["underwriter", "agency", "guarantor"])]
+            links = pd.concat([inherited, _into(bond, self._ties.to_bonds)], ignore_index=True)
+        peers = self.surroundings.peer_features(table, firm, self._peers)
+        inputs = Inputs(
+            table=pd.concat([table, peers, self.surroundings.tie_features(links, firm)], axis=1),
+            links=links.astype({"relation": "category"}),
+            nodes=self._nodes,
+            edges=self._ties.edges,
+        )
+        return inputs.without_graph() if self._view.links == "none" else inputs
+
+
+def _into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:
+    """The ``edges`` into each of ``targets``, renumbered by its position there."""
+    chosen = pd.DataFrame({"target": targets, "new": np.arange(len(targets))})
+    return chosen.merge(edges, on="target").drop(columns="target").rename(columns={"new": "target"})
+
+
+def _without(snapshot: Snapshot, hidden: Collection[str]) -> Snapshot:
+    def blanked(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.assign(**{name: frame[name][:0] for name in frame.columns.intersection(list(hidden))})
+
+    edges = {}
+    for kind, frame in snapshot.edges.items():
+        if kind.relation in hidden:
+            frame = frame[:0]
+        edges[kind] = frame[~frame["kind"].isin(hidden)] if kind.relation == "HAS_CATEGORY" else frame
+    return replace(snapshot, nodes={label: blanked(f) for label, f in snapshot.nodes.items()}, edges=edges)

@@ -1,0 +1,102 @@
+"""From inputs to the tensors of a graph network, by a vocabulary fitted on training cases alone."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gnn.neighbourhood import CaseGraph, Incoming
+from risk.features.ties import PARTIES
+from risk.inputs import Inputs
+from risk.models.encoder import Encoder
+
+#: A party or a category's value has its own embedding if this many training cases link to it.
+_LEAST_CASES = 20
+_MOST_TOKENS = 5000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Token 0 is a case, and the next are parties known only by their label. ``tokens`` follow."""
+
+    relations: list[str]
+    #: The uids of well-connected parties, and ``category=value`` for provinces, industries and the like.
+    tokens: list[str]
+
+    @classmethod
+    def fit(cls, inputs: Inputs) -> "Vocabulary":
+        values = category_links(inputs)
+        counts = pd.concat([inputs.nodes["uid"].iloc[inputs.links["source"]], values["uid"]]).value_counts()
+        common = counts[counts >= _LEAST_CASES].sort_index().nlargest(_MOST_TOKENS)
+        relations = {
+            *inputs.links["relation"].unique(),
+            *inputs.edges["relation"].unique(),
+            *values["relation"].unique(),
+        }
+        return cls(sorted(relations) or ["none"], list(common.index))
+
+    @property
+    def size(self) -> int:
+        return 1 + len(PARTIES) + len(self.tokens)
+
+
+def category_links(inputs: Inputs) -> pd.DataFrame:
+    """``target``, ``relation`` and ``uid`` of the edges from shared values to cases.
+
+    Values only send: a province must not carry one firm's troubles to five hundred others.
+    """
+    categories = inputs.table.select_dtypes(exclude="number")
+    rows = (
+        (categories if inputs.linked else categories[[]])
+        .melt(var_name="relation", ignore_index=False)
+        .dropna()
+    )
+    rows = rows.astype(str).reset_index(names="target")
+    return rows.assign(uid=rows["relation"] + "=" + rows.pop("value"))
+
+
+def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device: torch.device) -> CaseGraph:
+    """Nodes are the parties, then one for each token. Unknown relations and values are passed over.
+
+    The first two features are whether a party has defaulted and its log degree, as attention cannot count.
+    Parties have only the encoder's leading columns.
+    """
+    parties, tokens = inputs.nodes, pd.Index(vocabulary.tokens, dtype=str)
+    named = tokens.get_indexer(parties["uid"])
+    kind = pd.Index(PARTIES).get_indexer(parties["uid"].str.replace(r"(?s):.*", "", regex=True))
+    token = 1 + np.concatenate(
+        [np.where(named < 0, kind, len(PARTIES) + named), len(PARTIES) + np.arange(len(tokens))]
+    )
+
+    figures = Encoder(dict(takewhile(lambda item: item[0] in parties, encoder.knots.items())), {})
+    degree = np.log1p(np.bincount(inputs.edges["source"], minlength=len(parties)))
+    x = np.column_stack([3 * parties["defaulted"].fillna(0), degree]).astype("float32")
+    x = np.pad(np.hstack([x, figures.scaled(parties)]), ((0, len(tokens)), (0, 0)))
+
+    values = category_links(inputs)
+    values = values.assign(source=len(parties) + tokens.get_indexer(values["uid"]))
+
+    def tensor(array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(device)
+
+    def incoming(frames: list[pd.DataFrame], targets: int) -> Incoming:
+        relation = np.concatenate([pd.Index(vocabulary.relations).get_indexer(f["relation"]) for f in frames])
+        ends = np.concatenate([f[["source", "target"]].to_numpy("int64") for f in frames])
+        known = relation >= 0
+        return Incoming(
+            tensor(ends[known].T),
+            tensor(relation[known]),
+            targets=targets,
+            relations=len(vocabulary.relations),
+        )
+
+    return CaseGraph(
+        case_x=tensor(np.pad(encoder.scaled(inputs.table), ((0, 0), (2, 0)))),
+        links=incoming([inputs.links, values[values["source"] >= len(parties)]], len(inputs.table)),
+        x=tensor(x),
+        token=tensor(token),
+        edges=incoming([inputs.edges], len(x)),
+        relations=len(vocabulary.relations),
+    )

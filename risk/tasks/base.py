@@ -1,0 +1,41 @@
+"""What all kinds of task share."""
+
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from kg.snapshot import Snapshot
+
+
+class BaseTask(BaseModel):
+    """A question about each firm or each bond."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    node: Literal["Company", "Bond"] = "Company"
+    #: Relation types and properties that no model may see.
+    hide: tuple[str, ...] = ()
+
+    def scored(self, snapshot: Snapshot) -> pd.Index:
+        """The nodes that a run writes a result to."""
+        return snapshot.nodes[self.node].index
+
+    def groups(self, snapshot: Snapshot, ids: pd.Index) -> pd.Index:
+        """The issuer behind each node. A split never puts one issuer on both sides."""
+        if self.node == "Company":
+            return ids
+        return pd.Index(issuers(snapshot).reindex(ids).fillna(ids.to_series()))
+
+
+def issuers(snapshot: Snapshot) -> pd.Series:
+    """Each bond's issuer; of joint issuers, the first by id."""
+    issued = snapshot.relation("ISSUED").sort_values("head").drop_duplicates("tail")
+    return issued.set_index("tail")["head"]
+
+
+def outstanding(snapshot: Snapshot) -> pd.Index:
+    """The bonds that have started and not matured, as far as is known."""
+    bonds, today = snapshot.nodes["Bond"], pd.Timestamp(snapshot.as_of)
+    return bonds.index[~(bonds["start"] > today) & ~(bonds["maturity"] <= today)]

@@ -1,0 +1,89 @@
+"""Labelled tasks: a class per node, from a label column or from agency grades."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from kg.errors import InputError
+from kg.snapshot import Snapshot
+from risk.features.events import grades
+from risk.tasks.base import BaseTask
+
+MAX_CLASSES = 30
+
+_YES = {"1", "1.0", "true", "yes", "y", "是", "default", "bankrupt"}
+
+
+class LabelTask(BaseTask):
+    """The classes of a label column. Without a given split, it is cross-validated in ``folds``."""
+
+    kind: Literal["label"]
+    label: str
+    #: The label's values in order. Of two, the second is the bad outcome. Found from the data if empty.
+    classes: tuple[str, ...] = ()
+    folds: int = Field(5, ge=2, le=20)
+    #: Keep only bonds that have matured: one still running may yet default.
+    matured: bool = False
+
+    def with_classes(self, snapshot: Snapshot) -> "LabelTask":
+        """This task with ``classes`` filled in."""
+        values = self.classes or sorted(
+            set(self._rows(snapshot)["value"]), key=lambda v: (v.lower() in _YES, v)
+        )
+        if not 2 <= len(values) <= MAX_CLASSES:
+            raise InputError(
+                f"Label {self.label!r} has {len(values)} distinct values on {self.node} nodes by "
+                f"{snapshot.as_of}. Load a label with 2 to {MAX_CLASSES}."
+            )
+        if not self.classes and len(values) == 2 and values[1].lower() not in _YES:
+            raise InputError(
+                f"Is {values[0]!r} or {values[1]!r} the bad outcome of {self.label!r}? "
+                "Write a task file that lists it second under `classes`."
+            )
+        return self.model_copy(update={"classes": tuple(values)})
+
+    def cases(self, snapshot: Snapshot) -> pd.DataFrame:
+        """``id``, ``date``, ``y`` and ``split``. An undated bond is described as it was at issue."""
+        rows = self._rows(snapshot)
+        rows = rows[rows["value"].isin(self.classes)]
+        cases = rows.assign(id=rows["head"], y=pd.Index(self.classes).get_indexer(rows["value"]))
+        if self.node == "Bond":
+            bonds = snapshot.nodes["Bond"].loc[cases["id"]].set_axis(cases.index)
+            cases["date"] = cases["date"].fillna(bonds["start"])
+            if self.matured:
+                cases = cases[bonds["maturity"] <= pd.Timestamp(snapshot.as_of)]
+        return cases[["id", "date", "y", "split"]]
+
+    def _rows(self, snapshot: Snapshot) -> pd.DataFrame:
+        rows = snapshot.relation("LABELLED")
+        return rows[(rows["tail"] == self.label) & (rows["head_label"] == self.node)]
+
+
+class RatingTask(BaseTask):
+    """A firm's agency grade, from the statements up to the day it was given. No grade is an input."""
+
+    kind: Literal["rating"]
+    #: Each class with its worst notch, best first.
+    notches: dict[str, int] = Field(alias="classes", min_length=2, max_length=MAX_CLASSES)
+    scale: str = "long"
+    #: Whether each firm gives only its latest grade, or one case for every grade.
+    latest: bool = True
+    folds: int = Field(5, ge=2, le=20)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(sorted(self.notches, key=self.notches.__getitem__))
+
+    def scored(self, snapshot: Snapshot) -> pd.Index:
+        return pd.Index(snapshot.relation("REPORTED")["head"].unique(), name="id").sort_values()
+
+    def cases(self, snapshot: Snapshot) -> pd.DataFrame:
+        """``id``, ``date``, ``y`` and ``split``, for the rated firms that have a statement."""
+        rows = grades(snapshot, "Company")
+        rows = rows[(rows["scale"] == self.scale) & rows["head"].isin(self.scored(snapshot))]
+        if self.latest:
+            rows = rows.drop_duplicates("head", keep="last")
+        y = np.searchsorted(sorted(self.notches.values())[:-1], rows["notch"])
+        return pd.DataFrame({"id": rows["head"], "date": rows["date"], "y": y, "split": None})

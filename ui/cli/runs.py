@@ -1,0 +1,95 @@
+"""`kg runs`: list, show, restore and prune training runs."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import typer
+
+from ui.cli.output import Json, emit, table
+
+commands = typer.Typer(help="List training runs, show one, make one current again, or prune old ones.")
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a part that only it has.")]
+
+_HEADLINE = ("auc", "accuracy", "mrr")
+
+
+@commands.callback(invoke_without_command=True)
+def list_runs(context: typer.Context, as_json: Json = False) -> None:
+    """List the runs, newest first. A current run's results are on the nodes."""
+    if context.invoked_subcommand:
+        return
+    import kg
+    from risk import runs
+
+    with kg.connect() as graph:
+        current = set(runs.current_ids(graph).values())
+        emit(
+            [run.summary() | {"current": run.id in current} for run in runs.list_runs(graph.home)],
+            as_json,
+            _listing,
+        )
+
+
+@commands.command()
+def show(run: RunId, as_json: Json = False) -> None:
+    """A run's measures beside its baselines."""
+    import kg
+    from risk import runs
+
+    with kg.connect() as graph:
+        emit(runs.load(graph.home, run).summary(), as_json, report)
+
+
+@commands.command()
+def use(run: RunId, as_json: Json = False) -> None:
+    """Write an earlier run's results onto the nodes again."""
+    import kg
+    from risk import runs
+
+    with kg.connect() as graph:
+        chosen = runs.load(graph.home, run)
+        runs.publish(graph, chosen)
+    emit({"run": chosen.id, "current": True}, as_json, lambda _: f"{chosen.id} is current.")
+
+
+@commands.command()
+def prune(
+    keep: Annotated[int, typer.Option(min=0, help="How many of the newest runs to keep.")],
+    as_json: Json = False,
+) -> None:
+    """Delete old runs, with their models and scores. Current runs always stay."""
+    import kg
+    from risk import runs
+
+    with kg.connect() as graph:
+        deleted = [run.id for run in runs.prune(graph, keep)]
+    emit({"deleted": deleted}, as_json, lambda _: "\n".join([*deleted, f"Deleted {len(deleted)} runs."]))
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(commands, name="runs")
+
+
+def report(run: Mapping[str, Any]) -> str:
+    """A run's summary as text: a row per measure, and a column for the model and for each baseline."""
+    metrics = run["metrics"]
+    columns = {run["model"]: metrics.get("test", {})} | metrics.get("baselines", {})
+    columns |= {name: metrics[name] for name in ("test_clean", "valid", "baseline") if metrics.get(name)}
+    measures = [name for name, value in columns[run["model"]].items() if not isinstance(value, dict)]
+    rows = [
+        {"": measure} | {name: column.get(measure) for name, column in columns.items()}
+        for measure in measures
+    ]
+    title = f"Run {run['run']}: {run['task']} as of {run['as_of']}, in {run['seconds']['total']:.0f} s"
+    return "\n".join([title, "", table(rows), "", *run["notes"]]).rstrip()
+
+
+def _listing(summaries: list[dict[str, Any]]) -> str:
+    rows = [
+        {name: run[name] for name in ("run", "task", "as_of")}
+        | {name: run["metrics"].get("test", {}).get(name) for name in _HEADLINE}
+        | {"current": "yes" if run["current"] else ""}
+        for run in summaries
+    ]
+    return table(rows) if rows else "No runs yet. Start one with `kg-train`."
