@@ -55,7 +55,7 @@ class Graph:
         from kg.loading.inputs import Options
         from kg.loading.load import load, preview
 
-        options = Options.parse(as_of=as_of, mapping=mapping, format=format, label=label)
+        options = Options.parse(as_of=as_of, mapping=mapping, format=format, label=label, dry_run=dry_run)
         return preview(inputs, options) if dry_run else load(self.store, inputs, options)
 
     def unload(self, name: str | PathLike[str]) -> LoadReport:

@@ -34,7 +34,7 @@ class Source:
 
     id: str
     name: str
-    #: Of the contents and of the options that decide how they are read.
+    #: Of the contents.
     digest: str
     #: The day of the export: ``--as-of``, else a date in the file, else the day it was first loaded.
     exported: date

@@ -1,0 +1,182 @@
+"""What in the data would spoil a model: leaks, selection by outcome, duplicate firms and gaps."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from kg.facts.outcomes import ENOUGH, POSITIVE, only_for_failures
+from kg.findings import Finding
+from kg.history import History
+from kg.snapshot import Snapshot
+
+#: The property that divides a relationship type into parts, of which one alone may leak.
+_PARTS = {"IN_INDUSTRY": "level", "LOCATED_IN": "level", "HAS_CATEGORY": "kind", "RATED": "kind"}
+_LEGAL_FORMS = r"\(?集团\)?|股份|有限|责任|公司|[省市]|\b(?:co|company|corp|corporation|inc|incorporated|ltd|limited|llc|plc|the)\b|[ .,()]"
+_MOST_LISTED = 50
+
+
+def check(history: History) -> list[Finding]:
+    """Every finding on the graph as it is known today."""
+    now = history.at()
+    found = list(now.findings)
+    for label in ("Company", "Bond"):
+        for outcome in _labels(now, label):
+            found += leaks(now, label, outcome)
+    found += [*_foresight(history, now), *_selection(history), *_duplicates(now), *_gaps(now)]
+    return list(dict.fromkeys(found))
+
+
+def leaks(snapshot: Snapshot, label: str, outcome: pd.Series) -> list[Finding]:
+    """The inputs in ``snapshot`` that give ``outcome`` (true or false, by id) away.
+
+    A finding's subject is a property, a relationship type, or a part of one such as ``RATED.latest``.
+    """
+    nodes = snapshot.nodes[label]
+    outcome = outcome[outcome.index.isin(nodes.index)].astype(bool)
+    failed, rows = outcome.to_numpy(), nodes.index.get_indexer(outcome.index)
+    found = [finding for finding in snapshot.findings if finding.kind == "undated"]
+    for subject, present in _presence(snapshot, label):
+        if only_for_failures(present[rows], failed):
+            count = f"{present[rows][failed].sum():,} of {failed.sum():,}"
+            found.append(
+                Finding("leak", subject, f"{label} {subject} is present only for defaulters ({count}).")
+            )
+    for name, values in nodes.iloc[rows].select_dtypes(["float", "datetime"]).items():
+        beyond = values[failed] > values[~failed].max()
+        if (
+            label == "Bond"
+            and name == "maturity"
+            and beyond.sum() >= ENOUGH
+            and (~failed).sum() > 100 * ENOUGH
+        ):
+            message = (
+                f"Bonds were selected by outcome: all {beyond.sum():,} that mature after "
+                f"{values[~failed].max():%Y-%m-%d} defaulted, so maturity gives the label away."
+            )
+            found.append(Finding("selection", "maturity", message))
+        elif name != "known_from" and _separates(values, failed):
+            found.append(Finding("leak", str(name), f"{label} {name} alone tells defaulters from the rest."))
+    return found + list(_hindsight(snapshot, label, rows[failed]))
+
+
+def _presence(snapshot: Snapshot, label: str) -> Iterator[tuple[str, np.ndarray]]:
+    """For each property, relationship type and part of one, which nodes of ``label`` have it."""
+    nodes = snapshot.nodes[label]
+    for name in nodes.columns.drop(["known_from", "name"]):
+        yield name, nodes[name].notna().to_numpy()
+    linked: dict[str, np.ndarray] = {}
+    for kind, edges in snapshot.edges.items():
+        part = _PARTS.get(kind.relation)
+        for end in (end for end in ("head", "tail") if getattr(kind, end) == label and kind.tail != "Label"):
+            for value, group in edges.groupby(part) if part else [("", edges)]:
+                subject = f"{kind.relation}.{str(value).removesuffix('.0')}" if part else kind.relation
+                linked.setdefault(subject, np.zeros(len(nodes), dtype=bool))[group[end]] = True
+    yield from linked.items()
+
+
+def _separates(values: pd.Series, failed: np.ndarray) -> bool:
+    """Whether one column ranks the failures at an end as good as perfectly, which no honest input does."""
+    ranks, failed = values.dropna().rank(), failed[values.notna()]
+    bad, good = failed.sum(), (~failed).sum()
+    return min(bad, good) >= 4 * ENOUGH and abs((ranks[failed].mean() - (bad + 1) / 2) / good - 0.5) > 0.495
+
+
+def _hindsight(snapshot: Snapshot, label: str, failed_rows: np.ndarray) -> Iterator[Finding]:
+    """A "latest" rating beside defaults that have happened already."""
+    defaulted = np.intersect1d(failed_rows, snapshot.edges[label, "DEFAULTED", "DefaultEvent"]["head"])  # type: ignore[index]
+    if len(defaulted) >= ENOUGH and (snapshot.relation("RATED")["kind"] == "latest").any():
+        message = "The latest ratings were given after the defaults, so they show the outcome and cannot predict it."
+        yield Finding("leak", "RATED.latest", message)
+
+
+def _labels(snapshot: Snapshot, label: str) -> Iterator[pd.Series]:
+    rows = snapshot.relation("LABELLED")
+    for _, given in rows[rows["head_label"] == label].groupby("tail"):
+        if given["value"].nunique() == 2:
+            yield given["value"].str.casefold().isin(POSITIVE).groupby(given["head"]).any()
+
+
+def _foresight(history: History, now: Snapshot) -> Iterator[Finding]:
+    """Inputs that were in the graph, before any default, only for the firms that went on to default."""
+    events = now.relation("DEFAULTED")
+    if len(events):
+        before = history.at(events["known_from"].min().date() - date.resolution)
+        firms = before.nodes["Company"].index
+        yield from leaks(before, "Company", pd.Series(firms.isin(events["head"]), index=firms))
+
+
+def _selection(history: History) -> Iterator[Finding]:
+    """A list of the bonds outstanding on one day leaves out all that had failed or been repaid."""
+    bonds = history.nodes["Bond"].dropna(subset=["start", "maturity"])
+    if len(bonds) >= 100 and bonds["start"].min() < (last := bonds["start"].max()) - pd.DateOffset(years=2):  # noqa: SIM102
+        if (bonds["maturity"] >= last).mean() > 0.99:
+            message = (
+                f"The bonds are survivors: all were still outstanding on {last:%Y-%m-%d}. A back-test before that "
+                "day would miss those that had failed or been repaid."
+            )
+            yield Finding("selection", "Bond", message)
+
+
+def _duplicates(snapshot: Snapshot) -> Iterator[Finding]:
+    firms = snapshot.nodes["Company"]
+    firms = firms[~firms["unnamed"].fillna(False)]
+    core = firms["name"].str.casefold().str.replace(_LEGAL_FORMS, "", regex=True)
+    # A group and the listed firm that it owns often differ in just these words.
+    owned = snapshot.relation("OWNS")
+    alike = firms[core.duplicated(keep=False)]
+    owned = owned[owned["head"].isin(alike.index) & owned["tail"].isin(alike.index)]
+    related = set(map(frozenset, zip(owned["head"], owned["tail"], strict=True)))
+    reported = snapshot.relation("REPORTED")
+    reported = reported[reported["head"].isin(alike.index)].groupby("head")["known_from"].agg(set)
+    pairs = [
+        (a, b)
+        for _, group in alike.groupby(core)
+        for a, b in combinations(group.index[:10], 2)
+        # Two credit codes, or two statements for one period, show two firms.
+        if {a, b} not in related
+        and group.loc[[a, b], "credit_code"].isna().any()
+        and not reported.get(a, set()) & reported.get(b, set())
+    ]
+    for a, b in pairs[:_MOST_LISTED]:
+        first, second = firms.loc[[a, b], "name"]
+        message = (
+            f"{first} and {second} may be one firm. If so, load a table with the columns old name, new name."
+        )
+        yield Finding("duplicate", first, message)
+    if len(pairs) > _MOST_LISTED:
+        yield Finding(
+            "duplicate", "Company", f"{len(pairs) - _MOST_LISTED:,} more pairs of firms have like names."
+        )
+
+
+def _gaps(snapshot: Snapshot) -> Iterator[Finding]:
+    statements, ratings = snapshot.nodes["Statement"], snapshot.relation("RATED")
+    series = {
+        "annual statements": statements.loc[statements["months"] == 12, "period_end"],
+        "rating actions": ratings.loc[ratings["kind"] == "action", "date"],
+    }
+    for what, days in series.items():
+        years = days.dt.year.value_counts()
+        if len(years) > 1:
+            years = years.reindex(range(years.index.min(), years.index.max() + 1), fill_value=0)
+            # Early years are thin in any data; a gap is a fall from what an earlier year had.
+            thin = years[(years < years.cummax() / 4) & (years.cummax() >= 20)]
+            if len(thin):
+                counts = ", ".join(f"{year}: {count:,}" for year, count in thin.items())
+                yield Finding(
+                    "gap",
+                    what,
+                    f"There are few {what} ({counts}) against {years.max():,} in {years.idxmax()}.",
+                )
+    events, reported = snapshot.relation("DEFAULTED"), snapshot.relation("REPORTED")
+    failed = events.loc[events["head_label"] == "Company", "head"].drop_duplicates()
+    if len(reported) and (unseen := (~failed.isin(reported["head"])).sum()):
+        message = f"{unseen:,} of {len(failed):,} defaulters have no statement, so no model can learn from or flag them."
+        yield Finding("gap", "defaulters", message)
+    if not snapshot.defaults_until and snapshot.nodes["Label"].empty and len(snapshot.nodes["Company"]):
+        yield Finding(
+            "gap", "defaults", "No defaults or labels are loaded, so there is nothing to learn risk from."
+        )

@@ -1,0 +1,103 @@
+"""What one source says, collected by node label and relationship type."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from kg.findings import Finding
+from kg.loading.aliases import BOND_TERMS, FIRM_LINKS
+from kg.schema import DTYPES, NODES, RELATIONS, ValueType
+
+_COMMON: Mapping[str, ValueType] = {"known_from": "date", "weak": "flag"}
+_SPEC: Mapping[str, Mapping[str, ValueType]] = {
+    **{label: {"uid": "text", **node.properties} for label, node in NODES.items()},
+    **{name: {"head": "text", "tail": "text", **relation.properties} for name, relation in RELATIONS.items()},
+    FIRM_LINKS: dict.fromkeys(["uid", "name", "other", "other_name", "kind"], "text"),
+    BOND_TERMS: {
+        **dict.fromkeys(["uid", "other", "issuer", "name", "bond_type"], "text"),
+        **{"start": "date", "maturity": "date", "coupon": "number", "amount": "number"},
+    },
+}
+#: The pandas type of each declared column, by kind of claim. Other columns hold numbers.
+COLUMNS = {
+    kind: {name: DTYPES[of] for name, of in {**spec, **_COMMON}.items()} for kind, spec in _SPEC.items()
+}
+
+Known = pd.Series | date
+
+
+def conform(kind: str, frame: pd.DataFrame, *, whole: bool = False) -> pd.DataFrame:
+    """``frame`` with the declared types, and with ``whole`` also the declared columns that it lacks."""
+    types = COLUMNS[kind] | {"weak": "bool", "exported": DTYPES["date"], "until": DTYPES["date"]}
+    if whole:
+        lacking = {
+            name: pd.Series(index=frame.index, dtype=of)
+            for name, of in COLUMNS[kind].items()
+            if name not in frame
+        }
+        frame = frame.assign(**lacking)
+    return frame.astype({name: of for name, of in types.items() if name in frame and frame[name].dtype != of})
+
+
+class Claims:
+    """A growing set of claims. Each argument is a column of one table, or one value for all its rows.
+
+    A row without its subject or its date is no claim, so a caller can pass a column with gaps.
+    """
+
+    def __init__(self, exported: date) -> None:
+        #: The day from which whatever has no date of its own, and can change, is known.
+        self.exported = pd.Timestamp(exported)
+        self.notes: list[str] = []
+        self.findings: list[Finding] = []
+        #: The last event of each table of defaults.
+        self.default_days: list[pd.Timestamp] = []
+        self._parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+
+    def node(self, kind: str, uid: pd.Series, known: Known, /, *, weak: bool = False, **values: Any) -> None:
+        """Claim that a node exists from ``known``. A ``weak`` claim's values never replace another's."""
+        self._add(kind, {"uid": uid}, known, weak, values)
+
+    def edge(
+        self,
+        relation: str,
+        head: pd.Series,
+        tail: pd.Series,
+        known: Known,
+        /,
+        *,
+        weak: bool = False,
+        **values: Any,
+    ) -> None:
+        self._add(relation, {"head": head, "tail": tail}, known, weak, values)
+
+    def latest(self, row_known: pd.Series | None) -> Known:
+        """When a "latest" column is known: at the export, and not before its row."""
+        return self.exported if row_known is None else row_known.clip(lower=self.exported)
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """The claims by kind, without repeats or empty columns."""
+        frames = {}
+        for kind, parts in self._parts.items():
+            frame = conform(kind, pd.concat(parts, ignore_index=True))
+            # Repeating the same words on a later day adds nothing; a firm is mentioned in a great many rows.
+            weak = frame[frame["weak"]].sort_values("known_from", kind="stable")
+            weak = weak.drop_duplicates([name for name in frame if name != "known_from"])
+            frames[kind] = pd.concat([frame[~frame["weak"]], weak], ignore_index=True)
+        return frames
+
+    def _add(
+        self, kind: str, subject: dict[str, pd.Series], known: Known, weak: bool, values: dict[str, Any]
+    ) -> None:
+        # The first column may repeat a row's number, where a cell held several names; the others line up with it.
+        (first, rows), *others = subject.items()
+        if rows.isna().all():
+            return
+        when = pd.Timestamp(known) if isinstance(known, date) else known
+        given = {name: value for name, value in values.items() if value is not None}
+        frame = rows.to_frame(first).assign(**dict(others), known_from=when, weak=weak, **given)
+        if len(frame := frame.dropna(subset=[*subject, "known_from"])):
+            self._parts[kind].append(conform(kind, frame.dropna(axis="columns", how="all")))

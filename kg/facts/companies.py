@@ -1,0 +1,108 @@
+"""Lists of firms, and what any table says to describe one."""
+
+import pandas as pd
+
+from kg.facts.claims import Claims, Known
+from kg.facts.parties import firm, party, several, uids
+from kg.facts.ratings import standing_ratings
+from kg.loading.aliases import FIRM_LINKS
+from kg.readers.table import Table
+from kg.schema import ALWAYS
+
+_LEVELS = {
+    ("IN_INDUSTRY", "Industry"): ("industry", "sub_industry", "industry_3", "industry_4"),
+    ("LOCATED_IN", "Region"): ("province", "city"),
+}
+_PROVINCE_SUFFIX = r"(省|市|(壮族|回族|维吾尔)?自治区|特别行政区)$"
+
+
+def companies(claims: Claims, table: Table) -> pd.Series:
+    table.require("company", "credit_code")
+    known = table["founded"].fillna(pd.Timestamp(ALWAYS))
+    uid = firm(claims, table, known)
+    claims.node("Company", uid, known, name=table["company"])
+    describe(claims, table, uid)
+    standing_ratings(claims, table, uid, claims.exported)
+    attributes(claims, table, "Company", uid)
+    return uid
+
+
+def renames(claims: Claims, table: Table) -> pd.Series:
+    table.require("company")
+    known = table["date"].fillna(claims.exported)
+    uid = firm(claims, table, known)
+    outdated = table["date"].isna() & table["company"].isin(several(table["former_names"]))
+    claims.node("Company", uid[~outdated], known, name=table["company"])
+    _former_names(claims, table, known)
+    return uid
+
+
+def describe(claims: Claims, table: Table, uid: pd.Series, event: pd.Series | None = None) -> None:
+    """Claim a firm's descriptions. Those in a report on an ``event`` date from it, and replace no others."""
+    weak = event is not None
+    known: Known = ALWAYS if event is None else event
+    for (relation, label), fields in _LEVELS.items():
+        for level, name in enumerate(fields, 1):
+            if name in table:
+                spelled = (
+                    table[name].str.replace(_PROVINCE_SUFFIX, "", regex=True)
+                    if name == "province"
+                    else table[name]
+                )
+                claims.node(label, value := uids(label, spelled), known, weak=True, name=table[name])
+                claims.edge(relation, uid, value, known, weak=weak, level=level)
+    listed = table["listed"].map({True: "yes", False: "no"}).astype("str")
+    for kind, names in (
+        ("ownership", table["ownership"]),
+        ("listed", listed),
+        ("admin_level", table["admin_level"]),
+    ):
+        categorise(claims, uid, kind, names, known, weak=weak)
+    founded = table["founded"]
+    claims.node(
+        "Company", uid[founded.notna()], founded if event is None else event, weak=weak, founded=founded
+    )
+    _former_names(claims, table, known)
+
+    latest = claims.latest(event)
+    capital = table["registered_capital"]
+    claims.node("Company", uid[capital.notna()], latest, weak=weak, registered_capital=capital)
+    for name, controls in (("shareholder", None), ("controller", True)):
+        if name in table:
+            owner = party(claims, several(table[name]), latest, beside=uid, anyone=True)
+            claims.edge("OWNS", owner, uid, latest, controls=controls)
+
+
+def attributes(claims: Claims, table: Table, label: str, uid: pd.Series) -> None:
+    """Figures with no period are as of the export."""
+    filled = table.figures.notna().any(axis="columns")
+    claims.node(label, uid[filled], claims.exported, **dict(table.figures.items()))
+
+
+def categorise(
+    claims: Claims, uid: pd.Series, kind: str, names: pd.Series, known: Known, *, weak: bool = False
+) -> None:
+    if names.notna().any():
+        claims.node(
+            "Category", value := uids("Category", f"{kind}:" + names), known, weak=True, name=names, kind=kind
+        )
+        claims.edge("HAS_CATEGORY", uid, value, known, weak=weak, kind=kind)
+
+
+def _former_names(claims: Claims, table: Table, known: Known) -> None:
+    if "former_names" in table:
+        former = several(table["former_names"])
+        rows = (
+            pd.DataFrame({"other_name": former})
+            .assign(name=table["company"], known=known)
+            .reset_index(drop=True)
+        )
+        claims.node(
+            FIRM_LINKS,
+            uids("Company", rows["name"]),
+            rows["known"],
+            name=rows["name"],
+            other=uids("Company", rows["other_name"]),
+            other_name=rows["other_name"],
+            kind="former",
+        )

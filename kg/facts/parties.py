@@ -1,0 +1,120 @@
+"""The firms, persons and state owners that a table's rows speak of."""
+
+import re
+
+import pandas as pd
+
+from kg.facts.claims import Claims, Known
+from kg.identity import normalise_name
+from kg.loading.aliases import FIRM_LINKS
+from kg.readers.cells import each
+from kg.readers.table import Table
+from kg.readers.vocabulary import word
+
+# The comma in "Acme Co., Ltd." parts no names, and nothing inside brackets does.
+_SEPARATOR = re.compile(
+    r"(?:[;、|]|,(?!\s*(?:ltd|limited|inc|llc|llp|plc|co|corp|l\.?p|n\.a|s\.a)\b))(?![^(]*\))", re.I
+)
+
+
+def uids(label: str, names: pd.Series) -> pd.Series:
+    return f"{label}:" + each(names, normalise_name)
+
+
+def key(uid: pd.Series) -> pd.Series:
+    """The id within each uid."""
+    return uid.str.replace(r"^\w+:", "", regex=True)
+
+
+def several(cells: pd.Series) -> pd.Series:
+    """A row for each name in each cell. The index repeats, and still gives the table's row."""
+    if cells.isna().all():
+        return cells[:0]
+    crowded = cells.str.contains(r"[;、|,]")
+    split = cells[crowded].map(_SEPARATOR.split).explode().astype("str")
+    names = split.str.strip().str.replace(r"(公司)等$", r"\1", regex=True)
+    return pd.concat([cells[~crowded].dropna(), names[names != ""]])
+
+
+def mention(claims: Claims, names: pd.Series, known: Known, label: str = "Company") -> pd.Series:
+    """Claim that these exist from ``known``, and return their uids."""
+    uid = uids(label, names)
+    claims.node(label, uid, known, weak=True, name=names)
+    return uid
+
+
+def firm(claims: Claims, table: Table, known: Known) -> pd.Series:
+    """The uid of the firm that each row is about: by credit code, else by name, else by another code."""
+    name, credit, code = table["company"], table["credit_code"], table["company_id"]
+    by_name, by_credit = uids("Company", name), uids("Company", credit)
+    # 000001.SZ, 000001 and a spreadsheet's 1 are one stock code.
+    by_code = uids("Company", code.str.replace(r"^0*(\d+)(\.(SZ|SH|BJ))?$", r"\1", regex=True))
+    if table.kind == "companies":
+        # A list of firms that gives one name two ids lists two firms, unless these are its A and B shares.
+        own_ids = code.mask(code.str.fullmatch(r"\d{6}(\.\w+)?|\d+\.HK"))
+        namesakes = own_ids.groupby(by_name).transform("nunique").gt(1) & credit.isna()
+        by_name = by_name.mask(namesakes, by_name + "#" + code)
+    uid = by_credit.fillna(by_name).fillna(by_code)
+    claims.node(
+        "Company", uid, known, weak=True, name=name, credit_code=credit, short_name=table["short_name"]
+    )
+    claims.node(
+        FIRM_LINKS,
+        by_name[credit.notna()],
+        known,
+        weak=True,
+        name=name,
+        other=by_credit,
+        other_name=credit,
+        kind="credit_code",
+    )
+    claims.node(
+        FIRM_LINKS,
+        uid[code.notna() & (uid != by_code)],
+        known,
+        weak=True,
+        other=by_code,
+        other_name=code,
+        kind="code",
+    )
+    return uid
+
+
+def party(
+    claims: Claims,
+    names: pd.Series,
+    known: Known,
+    *,
+    beside: pd.Series,
+    anyone: bool = False,
+    label: pd.Series | None = None,
+    ids: pd.Series | None = None,
+) -> pd.Series:
+    """The uid of the other party in each row, of which ``beside`` is the uid of the first.
+
+    With ``anyone`` it may be a state owner or a person: ``label`` says which, or else its name does. A person
+    with no id, and a party called only 子公司, exist beside that one firm alone and so join no others.
+    """
+    if names.empty:
+        return names
+    rows = pd.DataFrame({"name": names}).assign(beside=beside, label=label, id=ids, known=known)
+    rows = rows.astype({"label": "str", "id": "str", "known": "datetime64[s]"}).reset_index(names="row")
+    looks = each(rows["name"], lambda name: word("party", name))
+    plain = each(rows["name"], normalise_name)
+    guess = looks.map({"government": "Government", "person": "Person"}).astype("str")
+    guess = guess.mask(("Company:" + plain).isin(rows["beside"]))
+    labels = (
+        rows["label"].fillna(guess).fillna("Company") if anyone else pd.Series("Company", index=rows.index)
+    )
+    unnamed, person = looks == "unnamed", labels == "Person"
+    scoped = key(rows["beside"]) + "|" + plain
+    given = each(rows["id"], normalise_name)
+    uid = (
+        labels
+        + ":"
+        + plain.mask(unnamed | person, scoped).mask(person & given.notna(), "#" + given).fillna(given)
+    )
+    for found in labels.unique():
+        flags = {"unnamed": unnamed.astype("boolean").where(unnamed)} if found == "Company" else {}
+        claims.node(found, uid[labels == found], rows["known"], weak=True, name=rows["name"], **flags)
+    return uid.set_axis(rows["row"].array)

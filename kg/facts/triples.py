@@ -1,0 +1,33 @@
+"""A folder of tab-separated ``train.txt``, ``valid.txt`` and ``test.txt``."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from kg.errors import InputError
+from kg.facts.claims import Claims
+from kg.readers.sheets import read_text
+from kg.schema import ALWAYS
+
+FILES = ("train.txt", "valid.txt", "test.txt")
+
+
+def claim_triples(claims: Claims, folder: Path) -> int:
+    """Claim each triple with its split, and return how many rows were read. Names are taken as they are."""
+    count = 0
+    for path in (folder / name for name in FILES):
+        lines = pd.Series(read_text(path).splitlines(), dtype="str").str.strip()
+        lines = lines[lines != ""]
+        wrong = ~lines.str.fullmatch(r"[^\t]+\t[^\t]+\t[^\t]+")
+        if wrong.any():
+            raise InputError(
+                f"{path.name}, row {wrong.idxmax() + 1}: expected head, relation and tail with tabs between."
+            )
+        head, relation, tail = (
+            lines.str.replace(r"^(.*)\t(.*)\t(.*)$", rf"\{n}", regex=True).str.strip() for n in "123"
+        )
+        for names in (head, tail):
+            claims.node("Entity", "Entity:" + names, ALWAYS, weak=True, name=names)
+        claims.edge("LINKS", "Entity:" + head, "Entity:" + tail, ALWAYS, relation=relation, split=path.stem)
+        count += len(lines)
+    return count

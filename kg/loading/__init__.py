@@ -1,0 +1,1 @@
+"""From what the files claim to the graph that they describe together."""

@@ -1,0 +1,112 @@
+"""Which of several claims about one fact holds on which day.
+
+The result depends on the set of claims alone, never on the order of files or rows:
+
+- A value holds from the day it was known until a later one replaces it.
+- When two exports disagree about the same day, the later export is a restatement, known from its own date.
+- A weak claim (a mere mention, or a description in a default report) fills a gap and replaces nothing.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kg.schema import RelationType
+from kg.values import plain
+
+#: The columns that describe a claim and not its subject. ``rank`` orders sources exported on one day.
+ABOUT = ("known_from", "weak", "exported", "rank", "source")
+_ORDER = ["fact", "known_from", "weak", "exported", "rank"]
+_NO_END = pd.Timestamp("9999-12-31")
+
+
+def settle_edges(claims: pd.DataFrame, relation: RelationType) -> pd.DataFrame:
+    """A relationship for each version of each fact, in force from ``known_from`` and before ``until``."""
+    spells = {"start", "end"} <= set(claims.columns)
+    if spells:
+        # A new spell with no end must not inherit the end of the spell before it.
+        claims = claims.assign(
+            end=claims["end"].mask(claims["end"].isna() & claims["start"].notna(), _NO_END)
+        )
+    edges = _versions(claims, [name for name in ("head", *relation.key) if name in claims])
+    if "end" in edges:
+        edges["end"] = edges["end"].mask(edges["end"] == _NO_END)
+        edges["until"] = np.fmin(edges["until"], np.maximum(edges["end"], edges["known_from"]))
+    return edges
+
+
+def settle_lists(claims: pd.DataFrame) -> pd.DataFrame:
+    """Relationships for heads whose rows of one day are their whole list, which the next day's list ends."""
+    lists = claims[["head", "known_from"]].drop_duplicates().sort_values(["head", "known_from"])
+    lists["next"] = lists.groupby("head")["known_from"].shift(-1)
+    edges = _versions(claims.assign(day=claims["known_from"]), ["head", "tail", "day"])
+    edges = edges.merge(lists.rename(columns={"known_from": "day"}), on=["head", "day"])
+    edges["until"] = np.fmin(edges["until"], edges["next"])
+    return edges[~(edges["until"] <= edges["known_from"])].drop(columns=["day", "next"])
+
+
+def settle_nodes(claims: pd.DataFrame) -> pd.DataFrame:
+    """A node for each ``uid`` with its newest values; ``history`` holds the earlier ones that differ."""
+    versions = _versions(claims, ["uid"])
+    nodes = versions[versions["until"].isna()].drop(columns="until").set_index("uid")
+    earlier = versions[versions["until"].notna()].set_index("uid")
+    first = earlier[~earlier.index.duplicated()]
+    nodes.loc[first.index, ["known_from", "source"]] = first[["known_from", "source"]]
+    changes: list[dict[str, Any]] = [{} for _ in range(len(earlier))]
+    newest = nodes.loc[earlier.index]
+    for name in sorted(set(nodes.columns) - set(ABOUT)):
+        rows = np.flatnonzero(~same(earlier[name], newest[name]))
+        for row, value in zip(rows, earlier[name].iloc[rows].tolist(), strict=True):
+            changes[row][name] = plain(value)
+    history: dict[str, list[Any]] = {}
+    spans = (earlier[name].dt.strftime("%Y-%m-%d") for name in ("known_from", "until"))
+    for uid, *version in zip(earlier.index, *spans, changes, strict=True):
+        history.setdefault(uid, []).append(version)
+    texts = {uid: json.dumps(found, ensure_ascii=False) for uid, found in history.items()}
+    return nodes.assign(history=pd.Series(texts, dtype="str")).rename_axis("uid").reset_index()
+
+
+def same(left: pd.Series, right: pd.Series) -> np.ndarray:
+    """Row by row, whether two values are equal or both missing."""
+    equal = pd.array(left.array == right.array, dtype="boolean").to_numpy(dtype=bool, na_value=False)
+    return equal | (left.isna().to_numpy() & right.isna().to_numpy())
+
+
+def _versions(claims: pd.DataFrame, key: Sequence[str]) -> pd.DataFrame:
+    """A row for each state of each fact, in order of time, with ``until`` the day that the next began."""
+    fields = [name for name in claims if name not in (*key, *ABOUT)]
+    columns = [*key, *fields, "known_from", "source"]
+    fact = claims.groupby(list(key), dropna=False, sort=False).ngroup().to_numpy()
+    repeated = np.bincount(fact)[fact] > 1
+    lone = claims.loc[~repeated, columns]
+    rivals = claims[repeated].assign(fact=fact[repeated]).sort_values(_ORDER)
+    origins = rivals.drop_duplicates("fact")
+
+    step = ["fact", "known_from"]
+    timelines = {name: _timeline(rivals, name) for name in fields}
+    states = pd.concat(told[[*step, "source"]] for told in (origins, *timelines.values()))
+    states = (
+        states.sort_values([*step, "source"]).drop_duplicates(step).merge(origins[["fact", *key]], on="fact")
+    )
+    for name, told in timelines.items():
+        states[name] = states[step].merge(told, on=step, how="left").groupby("fact")[name].ffill()
+    states["until"] = states.groupby("fact")["known_from"].shift(-1)
+    return pd.concat([lone, states[[*columns, "until"]]], ignore_index=True)
+
+
+def _timeline(rivals: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The days on which one field of each fact took a new value."""
+    told = rivals.loc[rivals[name].notna(), [*_ORDER, "source", name]].sort_values([*_ORDER, name])
+    told = told[~(told["weak"] & told["fact"].duplicated())]
+    told = told.drop_duplicates(["fact", "known_from", "exported"], keep="last")
+    restated = told.duplicated(["fact", "known_from"])
+    told["known_from"] = told["known_from"].mask(
+        restated, told[["known_from", "exported"]].max(axis="columns")
+    )
+    # A restatement of an old value does not displace a newer value that was known before it.
+    soonest = told[::-1].groupby("fact")["known_from"].cummin()[::-1]
+    told = told[told["known_from"] == soonest].drop_duplicates(["fact", "known_from"], keep="last")
+    return told[~(told["fact"].duplicated().to_numpy() & same(told[name], told[name].shift()))]

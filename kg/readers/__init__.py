@@ -1,0 +1,1 @@
+"""From files as users save them to tables of clean values."""

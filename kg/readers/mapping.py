@@ -1,0 +1,136 @@
+"""The TOML mapping, by which a user says what the vocabulary does not know."""
+
+import tomllib
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from glob import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from kg.errors import InputError
+from kg.readers.cells import DateOrder
+from kg.readers.units import parse_unit
+from kg.readers.vocabulary import KINDS, TYPES, folded
+
+if TYPE_CHECKING:
+    from kg.readers.table import Understanding
+
+IGNORE, INDICATOR = "ignore", "indicator"
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class ColumnRule(_Strict):
+    #: The fields that this column fills, or ``ignore``, or ``indicator`` for a figure of the user's own.
+    field: list[str]
+    unit: str | None = None
+    #: The name of a label or an indicator.
+    name: str | None = None
+    #: Cells to replace before reading.
+    values: dict[str, str] = {}
+
+    @field_validator("field", mode="before")
+    @classmethod
+    def _fields(cls, given: str | list[str]) -> list[str]:
+        names = [given] if isinstance(given, str) else given
+        if unknown := [name for name in names if name not in (*TYPES, IGNORE, INDICATOR)]:
+            raise ValueError(f"{unknown[0]!r} is not a field; docs/loading.md lists them")
+        return names
+
+    @field_validator("unit")
+    @classmethod
+    def _unit(cls, given: str) -> str:
+        if not parse_unit(given):
+            raise ValueError(f"{given!r} is not a unit such as 元, 万元, 亿元, USD million, % or fraction")
+        return given
+
+
+class TableRule(_Strict):
+    #: Patterns for the file's and the sheet's name.
+    file: str = "*"
+    sheet: str = "*"
+    kind: str | None = None
+    dates: DateOrder | None = None
+    decimal: Literal[".", ","] | None = None
+    #: What becomes of numeric columns that nothing else claims.
+    other: Literal["ignore", "indicators"] | None = None
+    #: Whether each row is a firm of its own, in a table that names none.
+    anonymous: bool = False
+    columns: dict[str, ColumnRule] = {}
+    #: Fields that have one value in every row.
+    constants: dict[str, str] = {}
+
+    @field_validator("kind")
+    @classmethod
+    def _kind(cls, given: str) -> str:
+        if given not in (*KINDS, IGNORE):
+            raise ValueError(f"{given!r} is not one of {', '.join(KINDS)} or {IGNORE}")
+        return given
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _short_form(cls, given: dict[str, object]) -> dict[str, object]:
+        return {
+            folded(header): rule if isinstance(rule, dict) else {"field": rule}
+            for header, rule in dict(given).items()
+        }
+
+    @field_validator("constants")
+    @classmethod
+    def _constants(cls, given: dict[str, str]) -> dict[str, str]:
+        ColumnRule(field=list(given))
+        return given
+
+
+class Mapping(_Strict):
+    table: list[TableRule] = []
+
+    def rule(self, file: str, sheet: str) -> TableRule:
+        """The first rule for this sheet."""
+        fitting = (
+            r
+            for r in self.table
+            if fnmatch(file.lower(), r.file.lower()) and fnmatch(sheet.lower(), r.sheet.lower())
+        )
+        return next(fitting, TableRule())
+
+
+def read_mapping(path: Path) -> Mapping:
+    try:
+        return Mapping.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"The mapping {path} cannot be read: {error}.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path.name}, {place}: {first['msg'].removeprefix('Value error, ')}.") from error
+
+
+def offer(tables: Sequence["Understanding"]) -> str:
+    """A mapping that reads these tables just as they were read."""
+    parts = []
+    for table in (table for table in tables if table.rule is not None):
+        settings = {**(table.rule or {}), "file": escape(table.file), "sheet": escape(table.sheet) or "*"}
+        columns = settings.pop("columns")
+        lines = [tomli_w.dumps(settings).partition("\n[")[0].strip()]
+        for name, entries in (("constants", settings.get("constants")), ("columns", columns)):
+            if entries:
+                lines += [
+                    f"[table.{name}]",
+                    *(f"{_inline(key)} = {_inline(value)}" for key, value in entries.items()),
+                ]
+        parts.append("\n".join(["[[table]]", *lines]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_inline(key)} = {_inline(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()

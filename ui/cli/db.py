@@ -1,0 +1,77 @@
+"""``kg db``: the workspace's own Neo4j."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kg.errors import InputError
+from ui.cli.output import Json, emit
+
+if TYPE_CHECKING:
+    from kg.server.local import LocalServer
+
+
+def start(as_json: Json = False) -> None:
+    """Start Neo4j. Other commands do this when they need it."""
+    _local().start()
+    status(as_json)
+
+
+def stop(as_json: Json = False) -> None:
+    """Stop Neo4j. The graph stays on disk."""
+    emit(
+        {"stopped": _local().stop()},
+        as_json,
+        lambda done: "Stopped." if done["stopped"] else "It was not running.",
+    )
+
+
+def status(as_json: Json = False) -> None:
+    """Say whether Neo4j runs, and how another client connects to it."""
+    from kg.server.status import status
+
+    emit(status(), as_json)
+
+
+def dump(
+    path: Annotated[Path, typer.Argument(help="The archive to write.")],
+    as_json: Json = False,
+) -> None:
+    """Write the graph and its runs to one file."""
+    from kg.server.backup import dump
+
+    emit(dump(_local(), path), as_json)
+
+
+def restore(
+    path: Annotated[Path, typer.Argument(help="An archive from `kg db dump`.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace this workspace's graph and runs.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Bring back a dumped graph and its runs."""
+    from kg.server.backup import restore
+
+    emit(restore(_local(), path, replace=replace), as_json)
+
+
+def _local() -> LocalServer:
+    from kg.server.local import LocalServer
+    from kg.workspace import external_address, find_home
+
+    if address := external_address():
+        raise InputError(
+            f"NEO4J_URI selects {address.uri}, which you manage yourself. Unset it to use `kg db`."
+        )
+    return LocalServer(find_home())
+
+
+def register(app: typer.Typer) -> None:
+    db = typer.Typer(help="Start, stop, dump and restore the local Neo4j.", no_args_is_help=True)
+    for command in (start, stop, status, dump, restore):
+        db.command()(command)
+    app.add_typer(db, name="db")
