@@ -1,0 +1,27 @@
+// The $limit nodes nearest to $uid among the $asked that the vector index $index offers.
+// The index holds rounded vectors, so the cosine is worked out again. Neo4j gives it as (1 + cosine) / 2.
+MATCH (firm:CreditGraph {uid: $uid})
+CALL db.index.vector.queryNodes($index, $asked, firm.embedding) YIELD node
+WITH firm, collect(node) AS offered
+RETURN size(offered) AS searched, COLLECT {
+  UNWIND offered AS other
+  WITH other
+  WHERE other:CreditGraph AND other <> firm AND other.embedding_run = firm.embedding_run
+    AND (other:Issuer OR NOT $issuers_only)
+  WITH other, 2 * vector.similarity.cosine(firm.embedding, other.embedding) - 1 AS similarity
+  ORDER BY similarity DESC, other.id
+  LIMIT $limit
+  RETURN {
+    id: other.id, name: coalesce(other.name, other.id), similarity: similarity, pd: other.pd,
+    // What both are linked to, the rarest first.
+    shares: COLLECT {
+      MATCH (firm)-[a]-(common:CreditGraph)
+      WHERE a.until IS NULL AND common.embedding_run IS NOT NULL
+        AND EXISTS { (other)-[b]-(common) WHERE b.until IS NULL AND type(b) = type(a) }
+      WITH DISTINCT common
+      ORDER BY COUNT { (common)--() }, common.id
+      LIMIT 5
+      RETURN coalesce(common.name, common.id)
+    }
+  }
+} AS rows

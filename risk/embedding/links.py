@@ -1,0 +1,90 @@
+"""Links that the embedding expects and the graph lacks, such as an undeclared parent or guarantor."""
+
+import pandas as pd
+import torch
+
+from embeddings.queries import Truths
+from embeddings.ranking import best_answers
+from kg.errors import InputError
+from kg.graph import Graph
+from kg.snapshot import Snapshot
+from risk.embedding.current import current_run
+from risk.embedding.facts import Facts
+from risk.embedding.similarity import check_limit, resolve
+from risk.embedding.trained import Trained
+
+DEFAULT_RELATIONS = ("OWNS", "GUARANTEES Company")
+#: Past this many pairs of a firm and a candidate, a search of the whole graph would take many minutes.
+MAX_PAIRS = 10**11
+
+
+def missing_links(
+    graph: Graph, name: str | None = None, *, relation: str | None = None, end: str = "head", limit: int = 20
+) -> pd.DataFrame:
+    """The likeliest unknown ``end`` of links, for one node or for all that lack such a link.
+
+    By default these are owners and guarantors. ``score`` is the candidate's share of a softmax over all
+    candidates: it orders leads and is no probability that the link exists. ``test_mrr`` and
+    ``baseline_mrr`` tell how well the model found held-out links of that kind.
+    """
+    check_limit(limit)
+    if end not in ("head", "tail"):
+        raise InputError(f"Unknown end {end!r}. Choose head or tail.")
+    run = current_run(graph)
+    uid = None if name is None else resolve(graph, name)
+    history = graph.history()
+    snapshot = history.at(max(history.last_known, run.as_of))
+    trained, triples, domain = Trained.load(run).meet(Facts.of(snapshot))
+    if uid is not None and uid not in trained.entities:
+        raise InputError(f"{name!r} has no link to the embedded graph, so there is nothing to go by.")
+
+    truths, backwards, parts = Truths(triples, domain), int(end == "head"), []
+    for number in _relations(trained.relations, relation):
+        directed = 2 * number + backwards
+        anchors = domain.allowed[directed ^ 1][domain.types]
+        if uid is None:
+            anchors[triples[triples[:, 1] == number, 2 * backwards]] = False
+            if int(anchors.sum() * domain.candidates()[directed]) > MAX_PAIRS:
+                raise InputError("The graph is too large to search whole. Name a firm.")
+        else:
+            anchors &= torch.from_numpy(trained.entities == uid)
+        parts.append(torch.cartesian_prod(anchors.nonzero()[:, 0], torch.tensor([directed])))
+    queries = torch.cat(parts)
+    answers, shares = best_answers(trained.final.costs, queries, truths, 1 if uid is None else limit)
+
+    anchor, directed_ids = queries.repeat_interleave(answers.shape[1], 0).T
+    # A link the other way round is known already, and is the usual reason why two nodes lie close.
+    head, tail = (answers.flatten(), anchor) if backwards else (anchor, answers.flatten())
+    score = shares.flatten() * ~truths.hold(torch.stack([tail, directed_ids // 2, head], 1))
+    best = score.argsort(descending=True, stable=True)[: min(limit, int(score.count_nonzero()))]
+    heads, tails = (trained.entities[ids[best].numpy()] for ids in (head, tail))
+    relations = trained.relations[(directed_ids[best] // 2).numpy()]
+    tested = pd.DataFrame(
+        run.metrics.get("relations", []), columns=["relation", f"{end}_mrr", f"baseline_{end}_mrr"]
+    )
+    found = pd.DataFrame(
+        {
+            "head": _names(snapshot, heads),
+            "relation": relations,
+            "tail": _names(snapshot, tails),
+            "score": score[best].double().numpy(),
+        }
+    )
+    found[["test_mrr", "baseline_mrr"]] = tested.set_index("relation").reindex(relations).to_numpy(float)
+    return found.assign(head_uid=heads, tail_uid=tails)
+
+
+def _relations(known: pd.Index, asked: str | None) -> list[int]:
+    """``GUARANTEES`` stands for ``GUARANTEES Company`` and ``GUARANTEES Bond``."""
+    wanted = DEFAULT_RELATIONS if asked is None else (asked, asked.upper())
+    numbers = [at for at, name in enumerate(known) if name in wanted or name.split(" ")[0] in wanted]
+    if not numbers:
+        lack = f"no relation {asked!r}" if asked else "no owners or guarantors"
+        choices = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
+        raise InputError(f"The embedding has learnt {lack}. Give --relation one of: {choices}")
+    return numbers
+
+
+def _names(snapshot: Snapshot, uids: pd.Index) -> list[str]:
+    ends = (uid.split(":", 1) for uid in uids)
+    return [name if pd.notna(name := snapshot.nodes[label].at[key, "name"]) else key for label, key in ends]

@@ -1,0 +1,65 @@
+"""The firms nearest to one firm, through Neo4j's vector index. Nothing here needs torch or pandas."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import cypher
+from kg.errors import InputError, StoreError
+from kg.search import find
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+MAX_LIMIT = 1000
+_INDEXES = {"Company": "company_embedding", "Entity": "entity_embedding"}
+#: The index is approximate and also holds non-issuers, so it is asked for more than is wanted.
+_SURPLUS = 10
+_MOST_ASKED = 100_000
+
+
+def similar(graph: Graph, name: str, limit: int = 10, *, issuers_only: bool = True) -> list[dict[str, Any]]:
+    """Rows of ``id``, ``name``, ``similarity`` (the cosine), ``pd`` and ``shares``, nearest first.
+
+    ``shares`` names what both are linked to. Where no firm is an issuer, all firms count.
+    """
+    check_limit(limit)
+    uid = resolve(graph, name)
+    label = uid.partition(":")[0]
+    if label not in _INDEXES:
+        raise InputError(f"{name!r} is a {label.lower()}. Name a firm.")
+    state = graph.store.read(cypher.statement("embedding/state"), uid=uid)[0]
+    if not state["embedded"]:
+        raise StoreError(
+            f"{name!r} has no embedding. Run `kg-train transd`, or `kg embeddings update` if it is new. "
+            "A firm needs a link to get one."
+        )
+    graph.store.read(cypher.statement("embedding/await_index"), index=_INDEXES[label])
+    only = issuers_only and label == "Company" and state["issuers"]
+    asked = max(_SURPLUS * limit, 100)
+    while True:
+        found = graph.store.read(
+            cypher.statement("embedding/similar"),
+            uid=uid,
+            index=_INDEXES[label],
+            asked=asked,
+            issuers_only=only,
+            limit=limit,
+        )[0]
+        if len(found["rows"]) == limit or found["searched"] < asked or asked >= _MOST_ASKED:
+            return [
+                {key: row[key] for key in ("id", "name", "similarity", "pd", "shares")}
+                for row in found["rows"]
+            ]
+        asked *= _SURPLUS
+
+
+def resolve(graph: Graph, name: str) -> str:
+    """The ``Label:id`` of an entity of a triples file, or of a party as ``kg.search.find`` knows it."""
+    uid = f"Entity:{name}"
+    return uid if graph.store.read(cypher.statement("embedding/state"), uid=uid) else find(graph, name).uid
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MAX_LIMIT:
+        raise InputError(f"--limit must be between 1 and {MAX_LIMIT}, not {limit}.")

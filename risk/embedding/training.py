@@ -1,0 +1,172 @@
+"""From the graph to an embedding run, and the three models side by side."""
+
+import logging
+import os
+import time
+from dataclasses import asdict, replace
+from datetime import date
+from typing import Any
+
+import pandas as pd
+import torch
+
+from embeddings.device import choose
+from embeddings.evaluation import evaluate
+from embeddings.fitting import Fit
+from embeddings.interactions import MODELS, interaction
+from embeddings.recipe import Effort, Recipe, recipes
+from embeddings.split import Split
+from kg.errors import InputError
+from kg.graph import Graph
+from kg.snapshot import Snapshot
+from risk import runs
+from risk.embedding.facts import Facts
+from risk.embedding.trained import Trained
+
+log = logging.getLogger(__name__)
+
+
+def train_embedding(
+    graph: Graph,
+    model: str = "transd",
+    *,
+    as_of: date | str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    dim: int | None = None,
+    epochs: int | None = None,
+    negatives: int | None = None,
+    recipe: Effort = "default",
+    publish: bool = True,
+) -> runs.Run:
+    """Train and judge ``model``, save the run and, if ``publish``, write ``embedding`` onto the nodes.
+
+    ``as_of`` defaults to the last day on which the graph learnt anything. An interrupted run resumes
+    when it is started again with the same settings on the same triples.
+    """
+    interaction(model)
+    job = _Job(graph, as_of, seed, device, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
+    run = job.train(model)
+    return _publish(graph, run) if publish else run
+
+
+def compare(
+    graph: Graph,
+    *,
+    as_of: date | str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    dim: int | None = None,
+    epochs: int | None = None,
+    negatives: int | None = None,
+    recipe: Effort = "default",
+    publish: bool = False,
+) -> list[runs.Run]:
+    """A run of each model on one split, best validation MRR first. ``publish`` writes that one back."""
+    job = _Job(graph, as_of, seed, device, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
+    found = sorted(map(job.train, MODELS), key=lambda run: -run.metrics.get("valid", {}).get("mrr", 0))
+    if publish:
+        found[0] = _publish(graph, found[0])
+    return found
+
+
+class _Job:
+    """One snapshot's triples and split, for any of the models."""
+
+    def __init__(
+        self, graph: Graph, as_of: date | str | None, seed: int, device: str, **settings: Any
+    ) -> None:
+        started = time.perf_counter()
+        if os.environ.get("WORLD_SIZE", "1") != "1":
+            raise InputError("Embeddings train in one process. Run kg-train without torchrun.")
+        self.home, self.seed, self.device = graph.home, seed, choose(device)
+        recipes(entities=1, triples=1, **settings)  # A wrong setting is refused before the graph is read.
+        log.info("Reading the graph")
+        history = graph.history()
+        snapshot = history.at(history.last_known if as_of is None else as_of)
+        self.as_of, self.fingerprint = snapshot.as_of, snapshot.fingerprint()
+        self.facts = Facts.of(snapshot)
+        self.split = self.facts.split(seed)
+        self.recipes: list[Recipe] = recipes(
+            entities=len(self.facts.entities), triples=len(self.split.train), **settings
+        )
+        self.notes = _notes(snapshot, self.split)
+        self.reading = time.perf_counter() - started
+
+    def train(self, model: str) -> runs.Run:
+        facts, split = self.facts, self.split
+        log.info("Training %s on %d triples of %d nodes", model, len(split.train), len(facts.entities))
+        checkpoint = self.home / "checkpoints" / f"{model}.safetensors"
+        started = time.perf_counter()
+        fit = Fit(
+            model,
+            split,
+            facts.domain,
+            self.recipes,
+            seed=self.seed,
+            device=self.device,
+            checkpoint=checkpoint,
+        )
+        evaluated = fit.run()
+        fitted = time.perf_counter()
+        metrics = {"test": {}} | evaluate(evaluated, fit.split, fit.truths, self.seed)
+        judged = time.perf_counter()
+        final = fit.finish()
+        finished = time.perf_counter()
+        for row in metrics.get("relations", []):
+            row["relation"] = facts.relations[row["relation"]]
+        progress = fit.progress
+        run = runs.Run(
+            model=model,
+            task="link-prediction",
+            as_of=self.as_of,
+            seed=self.seed,
+            fingerprint=self.fingerprint,
+            writes="embedding",
+            settings=asdict(fit.recipe)
+            | {"device": str(self.device), "best_epoch": progress.best_epoch, "trials": progress.trials}
+            | {"nodes": len(facts.entities), "triples": len(facts.triples)},
+            metrics=metrics,
+            seconds={
+                "read": self.reading,
+                "train": fitted - started - fit.validation_seconds,
+                "validate": fit.validation_seconds,
+                "evaluate": judged - fitted,
+                "refit": finished - judged,
+                "total": self.reading + finished - started,
+            },
+            notes=self.notes,
+        )
+        tables = {
+            "relations": pd.DataFrame(metrics.get("relations", [])),
+            "learning": pd.DataFrame(enumerate(progress.history, 1), columns=["epoch", "valid_mrr"]),
+        }
+        trained = Trained(
+            facts.entities, facts.relations, fit.recipe, split, final.to("cpu"), evaluated.to("cpu")
+        )
+        run = trained.save(self.home, run, {name: table for name, table in tables.items() if len(table)})
+        checkpoint.unlink(missing_ok=True)
+        return run
+
+
+def _publish(graph: Graph, run: runs.Run) -> runs.Run:
+    log.info("Writing %d vectors to the graph", run.settings["nodes"])
+    started = time.perf_counter()
+    runs.publish(graph, run)
+    taken = time.perf_counter() - started
+    return replace(run, seconds={**run.seconds, "write": taken, "total": run.seconds["total"] + taken})
+
+
+def _notes(snapshot: Snapshot, split: Split) -> tuple[str, ...]:
+    notes = []
+    if not len(split.test):
+        notes.append("The graph has too few links to hold any out, so these vectors are untested.")
+    elif len(split.test) < 100:
+        notes.append(
+            f"Only {len(split.test)} links could be held out for the test, so the figures are rough."
+        )
+    if unseen := int((~torch.isin(split.test[:, ::2], split.train[:, ::2]).all(1)).sum()):
+        notes.append(f"{unseen} test triples name a node that is in no training triple. They are counted.")
+    if undated := snapshot.undated():
+        notes.append(f"Undated descriptions count as always known: {', '.join(undated)}.")
+    return tuple(notes)
