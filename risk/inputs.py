@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from kg.schema import ALWAYS
 from kg.snapshot import Snapshot
 from risk.features import from_graph
 from risk.features.neighbours import Surroundings
@@ -72,13 +74,16 @@ class View:
     """How a run looks at any snapshot."""
 
     node: str
-    #: Relation types, category kinds and properties that are left out.
+    #: What is left out: properties, relation types, or parts of one such as ``RATED.latest``.
     hidden: tuple[str, ...] = ()
     links: Links = "real"
     #: The years of statements to keep as separate columns.
     years: int = 1
     #: Seeds the shuffling of links.
     seed: int = 0
+    #: Whether cases are described on their own dates. Other firms then show no dated fact, as the
+    #: snapshot's would lie in those cases' future.
+    dated: bool = False
 
 
 class Describer:
@@ -89,7 +94,9 @@ class Describer:
         self._ids = snapshot.nodes["Company"].index
         self._today = pd.Timestamp(snapshot.as_of)
         shuffle = np.random.default_rng(view.seed) if view.links == "shuffled" else None
-        everyone = pd.DataFrame({"id": self._ids, "date": self._today})
+        everyone = pd.DataFrame(
+            {"id": self._ids, "date": pd.Timestamp(ALWAYS) if view.dated else self._today}
+        )
         self._firms = company_features(self._snapshot, everyone, years=view.years)
         self._ties = ties(self._snapshot, shuffle=shuffle)
         self._peers = self._firms.select_dtypes(exclude="number").drop(
@@ -114,10 +121,10 @@ class Describer:
         )
 
     def inputs(self, cases: pd.DataFrame) -> Inputs:
-        """For ``cases`` with an ``id`` and a ``date``: the snapshot's own, or an earlier one."""
+        """For ``cases`` with an ``id`` and a ``date``: the snapshot's own, unless the view is dated."""
         cases = cases[["id", "date"]].reset_index(drop=True)
         firm = self.firm_numbers(cases["id"])
-        if (cases["date"] == self._today).all():
+        if not self._view.dated:
             table = self._firms.reindex(firm).reset_index(drop=True)
         else:
             firms = cases.assign(
@@ -151,11 +158,15 @@ def _into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:
 
 def _without(snapshot: Snapshot, hidden: Collection[str]) -> Snapshot:
     def blanked(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame.assign(**{name: frame[name][:0] for name in frame.columns.intersection(list(hidden))})
+        names = [name for name in frame if any(name == each or fnmatchcase(name, each) for each in hidden)]
+        return frame.assign(**{name: frame[name][:0] for name in names})
 
     edges = {}
     for kind, frame in snapshot.edges.items():
+        parts = [name.partition(".")[2] for name in hidden if name.startswith(f"{kind.relation}.")]
         if kind.relation in hidden:
             frame = frame[:0]
-        edges[kind] = frame[~frame["kind"].isin(hidden)] if kind.relation == "HAS_CATEGORY" else frame
+        elif parts and (key := frame.columns.intersection(["kind", "level"])).size:
+            frame = frame[~frame[key[0]].astype(str).str.removesuffix(".0").isin(parts)]
+        edges[kind] = frame
     return replace(snapshot, nodes={label: blanked(f) for label, f in snapshot.nodes.items()}, edges=edges)

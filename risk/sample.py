@@ -116,7 +116,7 @@ def describe(cohorts: list[tuple[Snapshot, pd.DataFrame]], task: Task, view: Vie
     parts = []
     for snapshot, cases in cohorts:
         describer = Describer(snapshot, view)
-        if (cases["date"] == pd.Timestamp(snapshot.as_of)).all():
+        if not view.dated:
             parts.append(describer.everyone().take(snapshot.nodes[task.node].index.get_indexer(cases["id"])))
         else:
             parts.append(describer.inputs(cases))

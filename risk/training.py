@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from kg.checks import leaks
 
 import cypher
+from kg.checks import leaks
 from kg.findings import Finding
 from kg.snapshot import Snapshot
 from risk import runs
@@ -25,7 +25,7 @@ from risk.models.base import Model
 from risk.predictor import Predictor
 from risk.processes import is_writer, process_group
 from risk.sample import Sample, describe, labelled_cases
-from risk.tasks import LabelTask, RatingTask, Task, load_task
+from risk.tasks import LabelTask, Task, load_task
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -62,9 +62,9 @@ class Problem:
             task = task.with_classes(snapshot)
         cohorts = labelled_cases(history, snapshot, task)
         found = _leaks(*cohorts[-1], task)
-        implied = ["RATED", "COVERS"] if isinstance(task, RatingTask) else []
-        hidden = tuple(sorted({*task.hide, *implied, *(finding.subject for finding in found)}))
-        view = View(task.node, hidden, links, model.years, model.seed)
+        hidden = tuple(sorted({*task.hide, *task.gives_away, *(finding.subject for finding in found)}))
+        dated = any((cases["date"] != pd.Timestamp(then.as_of)).any() for then, cases in cohorts)
+        view = View(task.node, hidden, links, model.years, model.seed, dated)
         return cls(snapshot, task, view, describe(cohorts, task, view), found)
 
     def notes(self) -> list[str]:
@@ -127,7 +127,9 @@ def train(
     if model in EMBEDDING_MODELS:
         from risk.embedding import train_embedding
 
-        return train_embedding(graph, model, as_of=as_of, seed=seed, device=device, **settings)
+        return train_embedding(
+            graph, model, as_of=as_of, seed=seed, device=device, publish=publish, **settings
+        )
     started = time.perf_counter()
     with process_group(device) as own_device:
         untrained = create(model, settings, seed=seed, device=own_device)

@@ -101,7 +101,7 @@ def _signals(snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> pd.DataFram
     if "downgrades" in firms:
         signals["downgraded"] = firms["downgrades"]
     if "lawsuits:count" in firms:
-        signals["sued"] = firms["lawsuits:defendant_count"] > 0
+        signals["sued"] = firms["lawsuits:defendant count"] > 0
     lawsuits = firms[[name for name in firms if factor_of(name) == "lawsuits"]]
     wanted = [
         *_KEY_FIGURES,

@@ -24,7 +24,7 @@ def company_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int = 1)
         _categories(snapshot, "Company", cases),
         _ratings(snapshot, "Company", cases),
         _issuance(snapshot, cases),
-        _lawsuits(snapshot).reindex(cases["id"], fill_value=0).set_axis(cases.index),
+        _lawsuits(snapshot, cases),
     ]
     return _joined(parts)
 
@@ -125,28 +125,32 @@ def _issuance(snapshot: Snapshot, cases: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _lawsuits(snapshot: Snapshot) -> pd.DataFrame:
-    """Counts by firm: in all, recent, and by side and result, cause and court."""
+def _lawsuits(snapshot: Snapshot, cases: pd.DataFrame) -> pd.DataFrame:
+    """Counts up to each case's date: in all, recent, and by side and result, cause and court."""
     parties = snapshot.edges[EdgeType("Company", "PARTY_TO", "Lawsuit")]
     if parties.empty:
-        return pd.DataFrame()
+        return pd.DataFrame(index=cases.index)
     suits = snapshot.nodes["Lawsuit"].iloc[parties["tail"]].set_axis(parties.index)
-    months = suits["months_ago"].fillna((pd.Timestamp(snapshot.as_of) - suits["date"]).dt.days / DAYS_A_MONTH)
-    side = (parties["role"].fillna("party") + " " + parties["result"].fillna("")).str.strip()
-    kinds = pd.concat(
-        [side, "cause " + suits["cause"], "court " + suits["court"], side + " " + suits["cause"]]
-    )
-    firm = pd.Series(snapshot.nodes["Company"].index[parties["head"]], index=parties.index)
-    kinds = kinds[kinds.isin(kinds.value_counts().index[:_COMMON_LAWSUIT_KINDS])]
-    counts = pd.DataFrame({"firm": firm[kinds.index].array, "kind": kinds.array}).value_counts().unstack()
+    suits = suits.assign(
+        id=snapshot.nodes["Company"].index[parties["head"]], role=parties["role"], result=parties["result"]
+    ).merge(cases[["id", "date"]].rename(columns={"date": "day"}).reset_index(names="case"), on="id")
+    suits = suits[~(suits["date"] > suits["day"])]
+    months = suits["months_ago"].fillna((suits["day"] - suits["date"]).dt.days / DAYS_A_MONTH)
+    side = (suits["role"].fillna("party") + " " + suits["result"].fillna("")).str.strip()
+    kinds = pd.concat([side, suits["cause"], suits["court"], side + " " + suits["cause"]])
+    kinds = kinds[kinds.isin(kinds.value_counts().sort_index().nlargest(_COMMON_LAWSUIT_KINDS).index)]
+    counts = pd.DataFrame({"case": suits["case"][kinds.index].array, "kind": kinds.array}).value_counts()
     totals = pd.DataFrame(
         {
-            "lawsuits:count": 1,
-            "lawsuits:defendant_count": parties["role"] == "defendant",
-            "lawsuits:recent_count": months <= RECENT_MONTHS,
-            "lawsuits:year_count": months <= 12,
-            "lawsuits:amount": suits["amount"],
+            "count": 1,
+            "defendant count": suits["role"] == "defendant",
+            "recent count": months <= RECENT_MONTHS,
+            "last year's count": months <= 12,
+            "amount": suits["amount"],
         }
     )
-    totals = totals.groupby(firm).sum().assign(**{"lawsuits:recency": (1 / (1 + months)).groupby(firm).max()})
-    return totals.join(counts.add_prefix("lawsuits:").add_suffix(" count")).fillna(0)
+    totals = (
+        totals.groupby(suits["case"]).sum().assign(recency=(1 / (1 + months)).groupby(suits["case"]).max())
+    )
+    table = totals.join(counts.unstack().sort_index(axis=1).add_suffix(" count"))
+    return table.reindex(cases.index).astype(float).fillna(0).add_prefix("lawsuits:")

@@ -1,6 +1,6 @@
 """What all kinds of task share."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
@@ -15,8 +15,10 @@ class BaseTask(BaseModel):
 
     name: str
     node: Literal["Company", "Bond"] = "Company"
-    #: Relation types and properties that no model may see.
+    #: Relation types and properties that no model may see. A property may be a pattern, like ``macro_*``.
     hide: tuple[str, ...] = ()
+    #: What would show the answer for any task of this kind.
+    gives_away: ClassVar[tuple[str, ...]] = ()
 
     def scored(self, snapshot: Snapshot) -> pd.Index:
         """The nodes that a run writes a result to."""

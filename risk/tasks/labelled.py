@@ -19,6 +19,8 @@ _YES = {"1", "1.0", "true", "yes", "y", "是", "default", "bankrupt"}
 class LabelTask(BaseTask):
     """The classes of a label column. Without a given split, it is cross-validated in ``folds``."""
 
+    gives_away = ("DEFAULTED",)
+
     kind: Literal["label"]
     label: str
     #: The label's values in order. Of two, the second is the bad outcome. Found from the data if empty.
@@ -63,6 +65,8 @@ class LabelTask(BaseTask):
 
 class RatingTask(BaseTask):
     """A firm's agency grade, from the statements up to the day it was given. No grade is an input."""
+
+    gives_away = ("RATED", "COVERS", "DEFAULTED")
 
     kind: Literal["rating"]
     #: Each class with its worst notch, best first.

@@ -82,7 +82,10 @@ def report(run: Mapping[str, Any]) -> str:
         for measure in measures
     ]
     title = f"Run {run['run']}: {run['task']} as of {run['as_of']}, in {run['seconds']['total']:.0f} s"
-    return "\n".join([title, "", table(rows), "", *run["notes"]]).rstrip()
+    parts = [title, table(rows), "\n".join(run["notes"])]
+    if relations := metrics.get("relations"):
+        parts.append(table(relations) if len(relations) <= 30 else "By relation: `kg embeddings relations`.")
+    return "\n\n".join(filter(None, parts))
 
 
 def _listing(summaries: list[dict[str, Any]]) -> str:

@@ -32,9 +32,6 @@ def train(
     epochs: Annotated[int | None, typer.Option(min=1, help=_EMBEDDING + "passes over the triples.")] = None,
     negatives: Annotated[int | None, typer.Option(min=1, help=_EMBEDDING + "negatives per batch.")] = None,
     recipe: Annotated[str | None, typer.Option(help=_EMBEDDING + "default, or the slower best.")] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help=_EMBEDDING + "continue an interrupted run.")
-    ] = False,
     as_json: Json = False,
 ) -> None:
     """Train a model, judge it on held-out cases, and write its results onto the nodes."""
@@ -42,7 +39,7 @@ def train(
     import risk
     from risk.processes import is_writer
 
-    options = {"dim": dim, "epochs": epochs, "negatives": negatives, "recipe": recipe, "resume": resume}
+    options = {"dim": dim, "epochs": epochs, "negatives": negatives, "recipe": recipe}
     settings: dict[str, Any] = {name: value for name, value in options.items() if value}
     if model in EMBEDDING_MODELS and (task or setting):
         raise InputError(f"{model} embeds the whole graph. Leave out --task and --set.")
