@@ -160,9 +160,7 @@ def chains(
         kinds=[kind for kind in KINDS if not kinds or kind in kinds],
         draw=False,
     )
-    records = sorted(
-        graph.store.read(library.lookup("default_chain").text, **values), key=lambda r: r["hops"]
-    )
+    records = graph.store.read(library.lookup("default_chain").text, **values)
     names = {record["uid"]: record["name"] or record["uid"].partition(":")[2] for record in records}
     parties: dict[str, Party] = {}
     steps: list[Step] = []

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ui.cli import chains, db, load, query, runs
+from ui.cli import chains, db, load, query, reports, runs
 from ui.cli.output import run
 
 app = typer.Typer(
@@ -36,6 +36,7 @@ for module in (
     load,
     query,
     chains,
+    reports,
     runs,
     db,
 ):

@@ -1,0 +1,24 @@
+"""From scores to decisions: the watch-list, exposure, what-ifs, explanations and back-tests.
+
+Importing this loads no model. Only what must score or train does.
+"""
+
+from risk.reports.contagion import WhatIf, what_if
+from risk.reports.explanation import Explainer, Explanation, explain
+from risk.reports.holdings import Exposure, exposure
+from risk.reports.replay import Backtest, backtest
+from risk.reports.watch import Watchlist, watchlist
+
+__all__ = [
+    "Backtest",
+    "Explainer",
+    "Explanation",
+    "Exposure",
+    "Watchlist",
+    "WhatIf",
+    "backtest",
+    "explain",
+    "exposure",
+    "watchlist",
+    "what_if",
+]

@@ -1,0 +1,169 @@
+"""What if one firm defaults: losses passed along guarantees and stakes, round by round."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from kg.chains import Step, chains
+from risk.reports.holdings import LOSS_RATE, check_share, held
+from risk.reports.profiles import profiles
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+ROUNDS = 10
+#: Cross-holdings pass ever smaller losses to and fro. Below a yuan they are dropped.
+_LEAST_LOSS = 1.0
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """The course of one default. It is arithmetic on stated assumptions, not a forecast."""
+
+    name: str
+    as_of: date
+    #: One row for each party hit: the ``round`` in which it was first hit, its whole ``loss``, its
+    #: ``net_assets``, the ``outcome``, the round in which it fails, and our ``holding``.
+    losses: pd.DataFrame
+    #: Every transfer: ``round``, ``from``, ``to``, ``kind`` and ``loss``, which is empty when unknown.
+    transfers: pd.DataFrame
+    assumptions: tuple[str, ...]
+    #: Why the result is incomplete, as a sentence, or None.
+    cut: str | None
+
+    def summary(self) -> dict[str, Any]:
+        """Everything, as plain data."""
+        return {
+            **{name: getattr(self, name) for name in ("name", "as_of", "assumptions", "cut")},
+            "losses": self.losses.to_dict("records"),
+            "transfers": self.transfers.to_dict("records"),
+        }
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The transfers of a cascade as (round, step, loss), the round in which each uid fails, and whether it ended."""
+
+    transfers: list[tuple[int, Step, float]]
+    failed: dict[str, int]
+    settled: bool
+
+
+def what_if(
+    graph: Graph,
+    name: str,
+    as_of: date | str | None = None,
+    loss_rate: float = LOSS_RATE,
+    threshold: float = 1.0,
+) -> WhatIf:
+    """Let ``name`` default, and then any firm whose losses reach ``threshold`` of its net assets."""
+    check_share("loss rate", loss_rate)
+    check_share("threshold", threshold)
+    walk = chains(graph, name, ROUNDS, as_of, limit=20_000, kinds=("guarantor", "owner"))
+    snapshot = graph.snapshot(walk.as_of)
+    firms = profiles(snapshot).assign(holding=held(snapshot)).rename(index="Company:{}".format)
+    gone = {party.uid for party in walk.exposed if party.defaulted}
+    result = cascade(
+        walk.origin.uid, walk.steps, firms["net_assets"].dropna().to_dict(), gone, loss_rate, threshold
+    )
+    transfers = pd.DataFrame(
+        [(number, s.start_name, s.end_name, s.kind, loss, s.end) for number, s, loss in result.transfers],
+        columns=["round", "from", "to", "kind", "loss", "uid"],
+    ).astype({"loss": float})
+    unsettled = (
+        None if result.settled else f"This result is cut: losses were still moving after {ROUNDS} rounds."
+    )
+    return WhatIf(
+        name=walk.origin.name,
+        as_of=walk.as_of,
+        losses=_losses(transfers, firms, result.failed),
+        transfers=transfers.drop(columns="uid"),
+        assumptions=(
+            f"A guarantor pays all it guaranteed for a failed firm and loses {loss_rate:.0%} of that. "
+            "Joint guarantors of a bond share it equally.",
+            "An owner loses its stake in whatever net assets the firm loses; a failed firm loses them all.",
+            f"A firm fails once its losses reach {threshold:.0%} of its latest known net assets.",
+            "Without known net assets a firm never fails, and the state never does. Firms already in default "
+            "pass nothing on.",
+            "A loss is unknown where the amount, the stake or the failed firm's net assets are, or the amount is "
+            "not in yuan.",
+            "No rescue, run on funding or fire sale is modelled. An owner's loss repeats its firm's, so do not "
+            "add the rows up.",
+        ),
+        cut=walk.cut or unsettled,
+    )
+
+
+def cascade(
+    origin: str,
+    steps: Sequence[Step],
+    net_assets: Mapping[str, float],
+    already_failed: Collection[str],
+    loss_rate: float,
+    threshold: float,
+) -> Cascade:
+    """Pass losses along ``steps``. A guarantee is called once; a firm's owners lose at most its net assets."""
+    leaving: defaultdict[str, list[Step]] = defaultdict(list)
+    for step in steps:
+        leaving[step.start].append(step)
+    guarantors = Counter((step.start, step.bond) for step in steps if step.bond)
+    lost: defaultdict[str, float] = defaultdict(float)
+    written_off: defaultdict[str, float] = defaultdict(float)
+    failed, transfers = {origin: 0}, []
+    #: The net assets that each firm lost in the last round, which its owners bear in this one.
+    news = {origin: max(net_assets.get(origin, math.nan), 0)}
+    for number in range(1, ROUNDS + 1):
+        hit = {}
+        for uid, equity in news.items():
+            for step in leaving[uid]:
+                if step.kind == "owner":
+                    loss = equity * (math.nan if step.stake is None else step.stake)
+                elif failed.get(uid) == number - 1:
+                    amount = math.nan if step.amount is None or step.currency else step.amount
+                    loss = amount * loss_rate / max(guarantors[uid, step.bond], 1)
+                else:
+                    continue
+                if math.isnan(loss) or loss >= _LEAST_LOSS:
+                    transfers.append((number, step, loss))
+                if loss >= _LEAST_LOSS:
+                    lost[step.end] += loss
+                    hit[step.end] = net_assets.get(step.end, math.inf)
+        news = {}
+        for uid, worth in hit.items():
+            if uid in failed or uid in already_failed:
+                continue
+            if lost[uid] >= threshold * worth:
+                failed[uid] = number
+            total = max(worth, 0) if uid in failed else lost[uid]
+            news[uid], written_off[uid] = total - written_off[uid], total
+    return Cascade(transfers, failed, settled=not any(leaving[uid] for uid in news))
+
+
+def _losses(transfers: pd.DataFrame, firms: pd.DataFrame, failed: Mapping[str, int]) -> pd.DataFrame:
+    groups = transfers.groupby("uid", sort=False)
+    table = groups.agg(
+        name=("to", "first"), round=("round", "min"), kind=("kind", "first"), through=("from", "first")
+    )
+    firms = firms.reindex(table.index)
+    table["loss"] = groups["loss"].sum(min_count=1)
+    table["unknown_losses"] = groups.size() - groups["loss"].count()
+    table["net_assets"] = firms["net_assets"]
+    table["share_of_net_assets"] = table["loss"] / firms["net_assets"].where(firms["net_assets"] > 0)
+    table["fails_in_round"] = table.index.map(failed).astype("Int64")
+    table["outcome"] = pd.Series("survives", table.index).case_when(
+        [
+            (firms["defaulted"].notna(), "already in default"),
+            (table["fails_in_round"].notna(), "fails"),
+            (table.index.to_series().astype("str").str.startswith("Government:"), "state"),
+            (firms["net_assets"].isna() | (table["unknown_losses"] > 0), "unknown"),
+        ]
+    )
+    table["holding"] = firms["holding"]
+    return table.sort_values(["round", "loss"], ascending=[True, False]).reset_index(drop=True)

@@ -1,0 +1,188 @@
+"""Why one firm scores as it does."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any
+
+import pandas
+
+from kg import formats
+from kg.errors import InputError
+from kg.search import find
+from risk.reports import pages, reasons, scores
+from risk.reports.holdings import held
+from risk.reports.precedents import NEAREST, Precedents
+from risk.reports.profiles import profiles
+from risk.runs import Run
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+#: An older model is trained afresh instead of being applied to newer facts.
+_OLDEST_MODEL = timedelta(days=366)
+_STALE_MONTHS = 18
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One firm's score, taken apart. Each ``pd_without`` is the model's score with that one thing changed."""
+
+    id: str
+    name: str
+    as_of: date
+    run: Run
+    pd: float
+    grade: str
+    #: Its place among the ``issuers`` scored on that day, 1 the riskiest.
+    rank: int
+    issuers: int
+    #: Its ownership, industry, region, agency rating, next maturity, latest statement and our holding.
+    profile: dict[str, Any]
+    #: Up to three sentences, the strongest first.
+    reasons: tuple[str, ...]
+    #: The PD with all of those reasons gone at once.
+    pd_without_reasons: float
+    #: Every input beside its peers' typical value, and each neighbour: those that raise the PD most first.
+    figures: pandas.DataFrame
+    neighbours: pandas.DataFrame
+    #: The past firm-years most like this one, and the most alike of those that defaulted within a year.
+    similar: pandas.DataFrame
+    #: How often the nearest past cases defaulted, as a sentence.
+    precedent: str
+    #: How much is known of the firm, as a sentence.
+    thinness: str
+    notes: tuple[str, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """Everything, as plain data."""
+        tables = {
+            name: getattr(self, name).to_dict("records") for name in ("figures", "neighbours", "similar")
+        }
+        return vars(self) | tables | {"run": self.run.id}
+
+    def to_html(self) -> str:
+        """One printable page that needs no other file."""
+        return pages.render("explanation", it=self)
+
+
+class Explainer:
+    """A model loaded beside one day's facts, to explain any number of firms.
+
+    It uses the latest run that is no later than the day, so a firm loaded since is scored without training.
+    One is trained only if there is none from the year before.
+    """
+
+    def __init__(self, graph: Graph, as_of: date | str | None = None) -> None:
+        from risk.predictor import Predictor
+
+        history = graph.history()
+        self._graph, self.as_of = graph, scores.report_day(graph, history, as_of)
+        snapshot = history.at(self.as_of)
+        run = scores.run_on(graph, snapshot) or scores.latest_run(graph, self.as_of)
+        if run is None or self.as_of - run.as_of > _OLDEST_MODEL:
+            run = scores.train_for(graph, history, self.as_of)
+        self.run, self.scene = run, Predictor.load(run.folder).scene(snapshot)
+        self._scores, self._seen = self.scene.score(), scores.scores_of(run).index
+        self._firms = profiles(snapshot).assign(holding=held(snapshot))
+        self._precedents = Precedents.of(snapshot, self._firms)
+
+    def explain(self, name: str) -> Explanation:
+        """The explanation of the firm that ``name`` stands for."""
+        from risk.scene import Change
+
+        match = find(self._graph, name, self.as_of)
+        if match.label != "Company" or match.id not in self._firms.index:
+            raise InputError(f"{match.name} is not a firm that the model can score. Try `kg chains` on it.")
+        firm, profile = match.id, self._firms.loc[match.id]
+        if not formats.missing(failed := profile["defaulted"]):
+            eve = formats.day(failed - timedelta(days=1))
+            raise InputError(
+                f"{match.name} defaulted on {formats.day(failed)}. Explain it --as-of {eve} or before."
+            )
+        own = self.scene.score([firm])
+        in_default = self._firms.index[self._firms["defaulted"].notna()]
+        rows = reasons.counterfactuals(self.scene, self._scores, own.index, in_default)
+        top = reasons.top_reasons(rows, own)
+        chosen = {kind: list(top.loc[top["kind"] == kind, "factor"]) for kind in ("figure", "neighbour")}
+        together = Change(firm, reset=chosen["figure"], remove=chosen["neighbour"])
+        rows = reasons.in_words(rows).assign(effect=own[firm] - rows["pd_without"])
+        figures = rows[rows["kind"] == "figure"].drop(columns=["id", "kind", "text"]).reset_index(drop=True)
+        market = self._scores.combine_first(own)
+        alike = self._precedents.like(firm)
+        ties = self.scene.neighbours(firm)["uid"].nunique()
+        return Explanation(
+            id=firm,
+            name=match.name,
+            as_of=self.as_of,
+            run=self.run,
+            pd=float(own[firm]),
+            grade=scores.grades(own)[firm],
+            rank=int(scores.ranks(market)[firm]),
+            issuers=len(market),
+            profile=profile.drop(["name", "defaulted", "default_kind"]).to_dict(),
+            reasons=tuple(top["text"]),
+            pd_without_reasons=float(self.scene.rescore([together])[0]),
+            figures=figures,
+            neighbours=self._neighbours(rows[rows["kind"] == "neighbour"]),
+            similar=alike[
+                (alike.index < 3) | (alike["defaulted"].notna().cumsum() <= 3) & alike["defaulted"].notna()
+            ],
+            precedent=self._precedent(alike.head(NEAREST)),
+            thinness=self._thinness(firm, figures, ties),
+            notes=self._notes(ties),
+        )
+
+    def _neighbours(self, rows: pandas.DataFrame) -> pandas.DataFrame:
+        table = rows.rename(columns={"factor": "uid", "label": "name", "value": "relation"}).assign(
+            in_default=rows["trend"].notna(), pd=rows["factor"].str.removeprefix("Company:").map(self._scores)
+        )
+        return table[["uid", "name", "relation", "in_default", "pd", "pd_without", "effect"]].reset_index(
+            drop=True
+        )
+
+    def _precedent(self, nearest: pandas.DataFrame) -> str:
+        if nearest.empty:
+            return "There are no past statements with a known outcome to compare with."
+        return (
+            f"Of the {formats.count(len(nearest), 'firm')} whose accounts once looked most like these, "
+            f"{nearest['defaulted'].count()} defaulted within a year; of all past cases, "
+            f"{formats.percent(self._precedents.default_rate)} did."
+        )
+
+    def _thinness(self, firm: str, figures: pandas.DataFrame, ties: int) -> str:
+        usual = figures[figures["peers"] != "unknown"]
+        known, age = int((usual["value"] != "unknown").sum()), self._firms.loc[firm, "data_age_months"]
+        years = int((self._precedents.cases["id"] == firm).sum())
+        accounts = formats.count(years, "annual statement")
+        if not formats.missing(age):
+            accounts += f", the latest figures {formats.count(int(age), 'month')} old"
+        expected = len(self._precedents.cases) > 0
+        thin = known < len(usual) * 2 / 3 or (expected and (years < 2 or age > _STALE_MONTHS))
+        verdict = "Thin data, so the score is a rough guide" if thin else "The data is adequate"
+        new = (
+            ""
+            if firm in self._seen
+            else " The run did not score this firm; it is scored here without retraining."
+        )
+        return (
+            f"{verdict}: {accounts}; {known} of the {len(usual)} inputs that its peers have; "
+            f"{formats.count(ties, 'tie')} to other parties.{new}"
+        )
+
+    def _notes(self, ties: int) -> tuple[str, ...]:
+        most = reasons.MOST_NEIGHBOURS
+        return (
+            f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
+            f"{self.run.as_of}. {scores.track_record(self.run)}",
+            "Each line shows the score again with one thing changed. That is what the model responds to, not a "
+            "proven cause. Peers are the firm's industry, and a figure is changed together with its trend.",
+            *([f"Only the {most} riskiest of its {ties:,} neighbours were tried."] if ties > most else []),
+        )
+
+
+def explain(graph: Graph, name: str, as_of: date | str | None = None) -> Explanation:
+    """Explain one firm's score. For several, keep an :class:`Explainer`."""
+    find(graph, name, as_of)  # a wrong name should not wait for a model
+    return Explainer(graph, as_of).explain(name)

@@ -1,0 +1,177 @@
+"""What the funds hold, by issuer, group, region, industry and fund, and along one firm's default chains."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from kg import formats, library
+from kg.chains import Chains, chains
+from kg.errors import InputError, StoreError
+from kg.search import day_of
+from kg.snapshot import Snapshot
+
+from risk.reports.profiles import in_yuan, joined, profiles
+from risk.reports.scores import latest_run, scores_of
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+VIEWS = ("issuer", "group", "region", "industry", "fund")
+LOSS_RATE = 0.6
+_UNKNOWN = "(unknown)"
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """Our positions on one day. Every view adds up to the same total, in yuan."""
+
+    as_of: date
+    loss_rate: float
+    #: One row for each fund, security and issuer, with the issuer's group, region, industry and ``pd``.
+    holdings: pd.DataFrame
+    #: What we hold of the firm asked about and of each party on its chains. None when no firm was named.
+    along_chains: pd.DataFrame | None
+    notes: tuple[str, ...]
+
+    @property
+    def total(self) -> float:
+        return float(self.holdings["amount"].sum())
+
+    @property
+    def expected_loss(self) -> float:
+        return float(self.holdings["expected_loss"].sum())
+
+    def by(self, view: str) -> pd.DataFrame:
+        """Totals for each of one of :data:`VIEWS`, largest first. ``pd`` is weighted by the scored amounts."""
+        if view not in VIEWS:
+            raise InputError(f"Holdings cannot be added up by {view!r}. Choose from {', '.join(VIEWS)}.")
+        rows = self.holdings.assign(unscored=self.holdings["amount"].where(self.holdings["pd"].isna(), 0))
+        groups = rows.groupby(view)
+        table = groups[["amount", "expected_loss", "unscored"]].sum(min_count=1)
+        table.insert(1, "share", table["amount"] / self.total)
+        weighted = (rows["pd"] * rows["amount"]).groupby(rows[view]).sum(min_count=1)
+        table.insert(2, "pd", weighted / (table["amount"] - table["unscored"]))
+        table["issuers"] = groups["id"].nunique()
+        return table.sort_values("amount", ascending=False, kind="stable").reset_index()
+
+    def summary(self) -> dict[str, Any]:
+        """The totals and every view, as plain data."""
+        tables = {f"by_{view}": self.by(view) for view in VIEWS} | {"along_chains": self.along_chains}
+        return {
+            **{
+                name: getattr(self, name)
+                for name in ("as_of", "total", "loss_rate", "expected_loss", "notes")
+            },
+            **{name: table.to_dict("records") for name, table in tables.items() if table is not None},
+        }
+
+
+def exposure(
+    graph: Graph,
+    as_of: date | str | None = None,
+    loss_rate: float = LOSS_RATE,
+    name: str | None = None,
+    depth: int = 3,
+) -> Exposure:
+    """Holdings with their expected loss: amount x PD x ``loss_rate``, with a PD of 1 for firms in default.
+
+    The PDs are those of the latest run that is no later than ``as_of``. Nothing is trained.
+    """
+    check_share("loss rate", loss_rate)
+    day = day_of(as_of)
+    walk = None if name is None else chains(graph, name, depth, day, limit=10_000)
+    snapshot = graph.snapshot(day)
+    rows = positions(snapshot)
+    if rows.empty:
+        raise StoreError(f"No holdings were known on {day}. Load a list of them with `kg load PATH`.")
+    run = latest_run(graph, day)
+    firms = profiles(snapshot).reindex(rows["id"]).set_axis(rows.index)
+    rows["issuer"] = firms["name"].fillna(_UNKNOWN)
+    rows["group"] = rows["id"].map(_group_heads(graph, rows["id"], day)).fillna(rows["issuer"])
+    rows[["region", "industry"]] = firms[["region", "industry"]].fillna(_UNKNOWN)
+    scored = rows["id"].map(scores_of(run) if run else {}).astype(float)
+    rows["pd"] = scored.mask(firms["defaulted"].notna(), 1.0)
+    rows["expected_loss"] = rows["amount"] * rows["pd"] * loss_rate
+    notes = [
+        f"Expected loss is amount × PD × a loss rate of {loss_rate:.0%}. A firm in default has a PD of 100%.",
+        f"PDs are from run {run.id}, as of {run.as_of}."
+        if run
+        else f"No run had scored the issuers by {day}. `kg watchlist --as-of {day}` makes one.",
+        *_caveats(rows, day),
+        *([walk.cut] if walk and walk.cut else []),
+    ]
+    return Exposure(day, loss_rate, rows, walk and _along(walk, rows, loss_rate), tuple(notes))
+
+
+def positions(snapshot: Snapshot) -> pd.DataFrame:
+    """Each position once, with its issuer's ``id``. A joint bond is shared equally among its issuers.
+
+    ``amount`` is in yuan. An amount in another currency is in ``foreign_amount`` and joins no total.
+    """
+    issuers = joined(snapshot, "Company", "ISSUED", "Bond")[["head", "tail"]].rename(columns={"head": "id"})
+    bonds = joined(snapshot, "Portfolio", "HOLDS", "Bond").merge(issuers, on="tail", how="left")
+    bonds["amount"] /= bonds.groupby(["head", "tail"])["tail"].transform("size")
+    direct = joined(snapshot, "Portfolio", "HOLDS", "Company")
+    rows = pd.concat([bonds.assign(code=bonds["tail"]), direct.assign(id=direct["tail"])], ignore_index=True)
+    return pd.DataFrame(
+        {
+            "fund": rows["head"].map(snapshot.nodes["Portfolio"]["name"]).fillna(rows["head"]),
+            **{column: rows[column] for column in ("code", "maturity", "id")},
+            "security": rows["name"],
+            "amount": rows["amount"].where(in_yuan(rows)),
+            "foreign_amount": rows["amount"].mask(in_yuan(rows)),
+            "currency": rows["currency"],
+        }
+    )
+
+
+def held(snapshot: Snapshot) -> pd.Series:
+    """The yuan that all funds hold of each issuer, by id."""
+    return positions(snapshot).groupby("id")["amount"].sum(min_count=1)
+
+
+def check_share(what: str, value: float) -> None:
+    if not 0 < value <= 1:
+        raise InputError(f"The {what} must be above 0 and at most 1, such as 0.6 for 60%; not {value:g}.")
+
+
+def _group_heads(graph: Graph, ids: pd.Series, day: date) -> dict[str, str]:
+    firms = [f"Company:{firm}" for firm in ids.dropna().unique()]
+    members = graph.store.read(library.lookup("firm_group").text, firm=firms, as_of=day, draw=False)
+    return {member["uid"].removeprefix("Company:"): member["head"] for member in members}
+
+
+def _caveats(rows: pd.DataFrame, day: date) -> list[str]:
+    notes = []
+    if unscored := rows.loc[rows["pd"].isna(), "amount"].sum():
+        notes.append(f"{formats.money(unscored)} has no PD, and is left out of the expected loss.")
+    if matured := rows.loc[(rows["maturity"] < pd.Timestamp(day)) & (rows["pd"] != 1), "amount"].sum():
+        notes.append(
+            f"{formats.money(matured)} is in bonds that have matured. Load a newer list of holdings."
+        )
+    for currency, amount in rows.dropna(subset="foreign_amount").groupby("currency")["foreign_amount"]:
+        notes.append(
+            f"{formats.money(amount.sum(), str(currency))} is left out of the totals, which are yuan."
+        )
+    return notes
+
+
+def _along(walk: Chains, rows: pd.DataFrame, loss_rate: float) -> pd.DataFrame:
+    parties = pd.DataFrame(
+        {
+            "id": party.id,
+            "name": party.name,
+            "hops": party.hops,
+            "kind": party.path[-1].kind if party.path else None,
+            "through": party.path[-1].start_name if party.path else None,
+        }
+        for party in [walk.origin, *walk.exposed]
+        if party.label == "Company"
+    ).reindex(columns=["id", "name", "hops", "kind", "through"])
+    totals = rows.groupby("id").agg(amount=("amount", "sum"), pd=("pd", "first"), funds=("fund", "nunique"))
+    table = parties.astype({"id": "str"}).merge(totals.reset_index(), on="id")
+    return table.assign(loss_if_it_defaults=table["amount"] * loss_rate)

@@ -1,0 +1,62 @@
+"""Past cases: the firm-years whose accounts looked most like a firm's do now, and how they ended."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kg.schema import NODES
+from kg.snapshot import Snapshot
+from risk.reports.profiles import statements
+
+#: How many of the nearest firms the default rate is counted over.
+NEAREST = 100
+_YEAR = pd.DateOffset(months=12)
+_LEAST_FIGURES = 3
+
+
+@dataclass(frozen=True)
+class Precedents:
+    """Annual statements as percentiles. A past case is one whose following year is wholly on record."""
+
+    #: ``id``, ``name``, ``period_end``, ``is_past`` and ``defaulted``, if that was within the year.
+    cases: pd.DataFrame
+    percentiles: np.ndarray
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, firms: pd.DataFrame) -> "Precedents":
+        """``firms`` are the snapshot's profiles."""
+        rows = statements(snapshot)
+        rows = rows[rows["months"].fillna(12) == 12].reset_index(drop=True)
+        figures = rows.select_dtypes("number").drop(columns=NODES["Statement"].properties, errors="ignore")
+        failed = firms["defaulted"].reindex(rows["head"]).set_axis(rows.index)
+        start, end = rows["known_from"], rows["known_from"] + _YEAR
+        on_record = (end > firms["defaulted"].min()) & (end <= pd.Timestamp(snapshot.defaults_until))
+        cases = pd.DataFrame(
+            {
+                "id": rows["head"],
+                "name": firms["name"].reindex(rows["head"]).to_numpy(),
+                "period_end": rows["period_end"],
+                "defaulted": failed.where(failed <= end),
+                "is_past": on_record & ~(failed <= start),
+            }
+        )
+        return cls(cases, figures.rank(pct=True).to_numpy("float32"))
+
+    def like(self, firm: str) -> pd.DataFrame:
+        """Every other firm's most similar past year, nearest first.
+
+        ``likeness`` is 1 less the mean gap in percentiles, over the figures that both report. A case must
+        share at least half of the firm's figures.
+        """
+        own = self.percentiles[self.cases["id"] == firm][-1:]
+        gaps = abs(self.percentiles - own) if len(own) else np.full_like(self.percentiles, np.nan)
+        shared = np.isfinite(gaps).sum(axis=1)
+        usable = self.cases["is_past"] & (shared >= max(np.isfinite(own).sum() / 2, _LEAST_FIGURES))
+        cases = self.cases.assign(likeness=1 - np.nansum(gaps, axis=1) / np.maximum(shared, 1))
+        cases = cases[usable & (cases["id"] != firm)].sort_values("likeness", ascending=False, kind="stable")
+        return cases.drop_duplicates("id").drop(columns="is_past").reset_index(drop=True)
+
+    @property
+    def default_rate(self) -> float:
+        return float(self.cases.loc[self.cases["is_past"], "defaulted"].notna().mean())

@@ -1,0 +1,97 @@
+"""Why a firm scores as it does: its score again with one figure at the peers' level, or one neighbour gone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from kg import formats
+
+if TYPE_CHECKING:
+    from risk.scene import Scene
+
+COLUMNS = ("id", "kind", "factor", "label", "label_zh", "value", "peers", "trend", "pd_without")
+#: A firm's neighbours are tried up to this many, those in default and then the riskiest first.
+MOST_NEIGHBOURS = 40
+
+#: A change that lowers the PD by less than this share of it is no reason.
+_LEAST_EFFECT = 0.005
+_RATES = (
+    *("margin", "growth", "return_on_assets", "return_on_equity", "debt_ratio", "share", "to_capital"),
+    "to_assets",
+)
+_LEAST_MONEY = 1e5
+
+
+def counterfactuals(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:
+    """For each of ``ids``, a row for every figure and neighbour, those that raise its PD most first.
+
+    ``kind`` is ``figure`` or ``neighbour``. For a neighbour, ``factor`` is its uid, ``label`` its name, and
+    ``value`` what it is to the firm. ``scores`` are all firms' PDs, which choose among too many neighbours.
+    """
+    from risk.scene import Change
+
+    figures = scene.factors(ids).reset_index().assign(kind="figure")
+    changes = scene.features.filter(like=":change").rename(columns=lambda name: name.partition(":")[0])
+    moved = np.sign(changes.loc[ids].stack()).reindex(pd.MultiIndex.from_frame(figures[["id", "factor"]]))
+    figures["trend"] = moved.map({1: "rising", -1: "falling"}).to_numpy()
+    neighbours = _neighbours(scene, scores, ids, defaulted)
+    tried = [Change(firm, reset=(factor,)) for firm, factor in figures[["id", "factor"]].to_numpy()]
+    tried += [Change(firm, remove=(uid,)) for firm, uid in neighbours[["id", "factor"]].to_numpy()]
+    rows = pd.concat([figures, neighbours], ignore_index=True).assign(pd_without=scene.rescore(tried))
+    return rows[list(COLUMNS)].sort_values(["id", "pd_without"], kind="stable", ignore_index=True)
+
+
+def top_reasons(rows: pd.DataFrame, scores: pd.Series, how_many: int = 3) -> pd.DataFrame:
+    """Each firm's strongest counterfactuals, in words, with their ``place`` from 1."""
+    telling = rows[rows["pd_without"] < rows["id"].map(scores) * (1 - _LEAST_EFFECT)]
+    top = in_words(telling.groupby("id").head(how_many))
+    return top.assign(place=top.groupby("id").cumcount() + 1).reset_index(drop=True)
+
+
+def in_words(rows: pd.DataFrame) -> pd.DataFrame:
+    """``rows`` with ``value`` and ``peers`` as text in their units, and a sentence in ``text``."""
+    worded = [_worded(row) for row in rows.itertuples()]
+    columns = pd.DataFrame(worded, columns=["value", "peers", "text"], index=rows.index, dtype="str")
+    return rows.astype({"trend": "str"}).assign(**dict(columns.items()))
+
+
+def _neighbours(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:
+    links = scene.neighbours(ids)
+    rows = links.groupby(["id", "uid"], as_index=False).agg(label=("name", "first"))
+    roles = (links["relation"] + ", ").groupby([links["id"], links["uid"]]).sum()
+    firm = rows["uid"].str.removeprefix("Company:")
+    rows = rows.assign(
+        kind="neighbour",
+        factor=rows["uid"],
+        label=rows["label"].fillna(firm),
+        label_zh=rows["label"].fillna(firm),
+        value=roles.astype("str").str.removesuffix(", ").to_numpy(),
+        trend=pd.Series("in default", rows.index).where(firm.isin(defaulted)),
+        risk=firm.map(scores).mask(firm.isin(defaulted), 1.0),
+    )
+    return rows.sort_values("risk", ascending=False, kind="stable").groupby("id").head(MOST_NEIGHBOURS)
+
+
+def _worded(row: Any) -> tuple[str, str, str]:
+    without, trend = formats.probability(row.pd_without), "" if formats.missing(row.trend) else row.trend
+    if row.kind == "neighbour":
+        state = f", {trend}" if trend else ""
+        return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
+    value, peers = (_shown(row.factor, each) for each in (row.value, row.peers))
+    state = f" and {trend}" if trend else ""
+    return value, peers, f"{row.label}: {value}{state}, peers {peers}; PD {without} if like peers"
+
+
+def _shown(factor: str, value: Any) -> str:
+    if formats.missing(value):
+        return "unknown"
+    if isinstance(value, str):
+        return value
+    if factor.endswith(_RATES):
+        return formats.percent(value)
+    if abs(value) >= _LEAST_MONEY:
+        return formats.money(value)
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"

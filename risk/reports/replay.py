@@ -1,0 +1,283 @@
+"""The back-test: each cohort scored by a model that knew nothing after the cohort's own day."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import count, takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+import risk
+from kg.dates import as_date
+from kg.errors import InputError
+from risk import runs
+from risk.reports import pages, scores, validation
+from risk.reports.holdings import check_share
+from risk.reports.profiles import profiles
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+    from kg.history import History
+    from risk.inputs import Links
+    from risk.tasks.forward import ForwardTask
+
+#: The column of scores that each kind of links gives, and what the report calls it.
+VARIANTS: dict[Links, tuple[str, str]] = {
+    "real": ("pd", "With the graph"),
+    "none": ("pd_no_graph", "No graph"),
+    "shuffled": ("pd_shuffled", "Shuffled edges"),
+}
+#: A year alone means the first day on which all of the last year's annual statements are due.
+_COHORT_DAY = (5, 1)
+_REVIEW_MONTHS = 3
+_DEFAULT_COHORTS = 3
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """What the model would have said, beside what happened. Intervals are 95% and resample issuers."""
+
+    model: str
+    task: str
+    horizon_months: int
+    share: float
+    #: The names of the loaded files.
+    sources: tuple[str, ...]
+    #: A row for each firm in each cohort: its three scores, its outcome ``y`` and its ``months_of_warning``.
+    cases: pd.DataFrame
+    #: The measures of ``risk.metrics.binary`` over all cohorts, with ``caught`` and ``flagged``.
+    metrics: dict[str, Any]
+    by_year: pd.DataFrame
+    by_ownership: pd.DataFrame
+    deciles: pd.DataFrame
+    #: The model with the graph, without it, and with shuffled edges; and the graph's ``gain`` in AUC over each.
+    variants: pd.DataFrame
+    #: ROC, CAP and calibration points of each variant.
+    curves: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def defaults(self) -> pd.DataFrame:
+        return self.cases[self.cases["y"] == 1].sort_values(["event_date", "id"])
+
+    @property
+    def misses(self) -> pd.DataFrame:
+        """Every default that was not flagged on its cohort's day."""
+        return self.defaults[~self.defaults["flagged"]]
+
+    @property
+    def verdict(self) -> str:
+        """Whether the graph helps, as a sentence."""
+        rivals = self.variants.iloc[1:]
+        if (rivals["gain_low"] > 0).all():
+            return "The graph helps: the model beats both its no-graph and its shuffled self beyond chance."
+        if (rivals["gain_high"] < 0).any():
+            return "The graph hurts here: the model does better, beyond chance, without its true edges."
+        return "This data does not show that the graph helps: a gain of zero is within the interval."
+
+    def summary(self) -> dict[str, Any]:
+        """The results without the cases and curves, as plain data."""
+        plain = ("model", "task", "horizon_months", "share", "sources", "metrics", "verdict", "notes")
+        tables = ("by_year", "by_ownership", "deciles", "variants", "misses")
+        return {name: getattr(self, name) for name in plain} | {
+            name: getattr(self, name).to_dict("records") for name in tables
+        }
+
+    def to_html(self) -> str:
+        """The report, as one page that needs no other file."""
+        return pages.render("backtest", it=self)
+
+
+def backtest(
+    graph: Graph,
+    start: date | str | int | None = None,
+    end: date | str | int | None = None,
+    model: str | None = None,
+    *,
+    task: str | Path | None = None,
+    as_of: date | str | None = None,
+    share: float = scores.WATCH_SHARE,
+    seed: int = 0,
+) -> Backtest:
+    """Replay the cohorts from ``start`` to ``end``, a horizon apart; by default the last three that are over.
+
+    A year alone means its 1 May. Outcomes are those on record by ``as_of``. ``model`` defaults to that of
+    the current run. Nothing is saved or written back.
+    """
+    from risk.tasks import load_task
+
+    check_share("share on watch", share)
+    history, question, current = graph.history(), load_task(task), runs.current(graph)
+    if question.kind != "forward" or question.node != "Company":
+        raise InputError(f"Task {question.name} cannot be replayed. Choose a forward task about firms.")
+    final = history.at(as_of)
+    if not final.defaults_until:
+        raise InputError("A back-test needs defaults on record. Load a default report with `kg load PATH`.")
+    model = model or (current.model if current else "auto")
+    days, notes = _cohort_days(question, start, end, final.defaults_until)
+    replays, refusals = [], []
+    for day in days:
+        try:
+            outcomes = question.outcomes(history.at(day), final)
+            replays.append(_replay(history, question, day, outcomes, model, seed, share))
+        except InputError as error:
+            refusals.append(error)
+            notes.append(f"The cohort of {day} is left out. {error}")
+    if not replays:
+        raise refusals[-1]
+    cases = pd.concat([replay.cases for replay in replays], ignore_index=True)
+    if cases["y"].nunique() < 2:
+        raise InputError(
+            f"The cohorts from {days[0]} to {days[-1]} hold no default to find. Choose other years."
+        )
+    flags = pd.concat([replay.flags for replay in replays], axis=1).fillna(False).astype(bool)
+    cases["months_of_warning"] = validation.months_of_warning(cases[cases["y"] == 1], flags)
+    if undated := final.undated():
+        notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
+    sources = tuple(sorted(source.name for source in history.sources))
+    return _judged(cases, [replay.psi for replay in replays], model, question, share, sources, notes)
+
+
+@dataclass(frozen=True)
+class _Replay:
+    cases: pd.DataFrame
+    #: Who was flagged at each review of the cohort's window, by the cohort's model.
+    flags: pd.DataFrame
+    psi: float | None
+
+
+def _cohort_days(
+    task: ForwardTask, start: date | str | int | None, end: date | str | int | None, recorded: date
+) -> tuple[list[date], list[str]]:
+    def day_from(value: date | str | int) -> date:
+        if str(value).isdecimal() and len(str(value)) == 4:
+            return as_date(f"{value}-{_COHORT_DAY[0]}-{_COHORT_DAY[1]}")
+        return as_date(value if isinstance(value, date) else str(value))
+
+    if end is None:
+        mays = (date(year, *_COHORT_DAY) for year in count(recorded.year, -1))
+        last = recorded if start else next(day for day in mays if task.window_end(day) <= recorded)
+    else:
+        last = day_from(end)
+    first = day_from(start) if start else _later(last, -task.horizon_months * (_DEFAULT_COHORTS - 1))
+    if first > last:
+        raise InputError(f"No cohort lies from {first} to {last}. Give an earlier start.")
+    asked = list(takewhile(last.__ge__, (_later(first, task.horizon_months * k) for k in count())))
+    over = [day for day in asked if task.window_end(day) <= recorded]
+    if not over:
+        raise InputError(
+            f"Defaults are on record only up to {recorded}. Choose cohorts that had ended by then."
+        )
+    unfinished = f"Cohorts after {over[-1]} are left out: defaults are on record only up to {recorded}."
+    return over, [unfinished] if end and over != asked else []
+
+
+def _later(day: date, months: int) -> date:
+    return (pd.Timestamp(day) + pd.DateOffset(months=months)).date()
+
+
+def _replay(
+    history: History,
+    task: ForwardTask,
+    day: date,
+    outcomes: pd.DataFrame,
+    model: str,
+    seed: int,
+    share: float,
+) -> _Replay:
+    if outcomes.empty:
+        raise InputError(f"No firm was in the cohort of {day}. Choose other years.")
+    snapshot = history.at(day)
+    cases = outcomes[["y", "event_date"]].join(
+        profiles(snapshot)[["name", "ownership", "industry", "rating"]]
+    )
+    predictors = {}
+    for links, (column, title) in VARIANTS.items():
+        _log.info("Cohort of %s: %s", day, title.lower())
+        predictors[links] = risk.fit(history, model, task, as_of=day, seed=seed, links=links)
+        cases[column] = predictors[links].scene(snapshot).score(cases.index)
+
+    def scored(months: int) -> pd.Series:
+        then = history.at(_later(day, months))
+        # A firm stays under review after its statement has aged, but not after its default.
+        ids = task.cohort(then) if months < 0 else cases.index.intersection(task.scored(then))
+        return predictors["real"].scene(then).score(ids) if len(ids) else pd.Series(dtype=float)
+
+    reviews = {0: cases["pd"]} | {
+        m: scored(m) for m in range(_REVIEW_MONTHS, task.horizon_months, _REVIEW_MONTHS)
+    }
+    flags = pd.DataFrame(
+        {pd.Timestamp(_later(day, m)): scores.flagged(pds, share) for m, pds in reviews.items()}
+    )
+    before = scored(-task.horizon_months)
+    cases = cases.assign(
+        cohort=day, rank=scores.ranks(cases["pd"]), of=len(cases), flagged=scores.flagged(cases["pd"], share)
+    )
+    psi = validation.psi(before, cases["pd"]) if len(before) else None
+    return _Replay(cases.rename_axis("id").reset_index(), flags, psi)
+
+
+def _judged(
+    cases: pd.DataFrame,
+    psis: Sequence[float | None],
+    model: str,
+    task: ForwardTask,
+    share: float,
+    sources: tuple[str, ...],
+    notes: Sequence[str],
+) -> Backtest:
+    from risk import metrics
+
+    def measured(rows: pd.DataFrame, column: str = "pd") -> dict[str, Any]:
+        flagged = rows["flagged"] if column == "pd" else _flagged_by_cohort(rows, column, share)
+        counts = {"flagged": int(flagged.sum()), "caught": int(rows["y"][flagged].sum())}
+        return metrics.binary(rows["y"], rows[column], rows["id"], flagged) | counts
+
+    def against(column: str) -> dict[str, float]:
+        gain = metrics.auc_gain(cases["y"], cases["pd"], cases[column], cases["id"])
+        return {"gain": gain["gain"], "gain_low": gain["low"], "gain_high": gain["high"]}
+
+    years = [
+        {"cohort": day, **measured(rows), "psi": psi}
+        | {f"auc_{column[3:]}": measured(rows, column)["auc"] for column in ("pd_no_graph", "pd_shuffled")}
+        for (day, rows), psi in zip(cases.groupby("cohort"), psis, strict=True)
+    ]
+    owners = [
+        {"ownership": name, **measured(rows)}
+        for name, rows in cases.groupby(cases["ownership"].fillna("unknown"))
+    ]
+    variants = [
+        {"variant": title, **measured(cases, column), **(against(column) if column != "pd" else {})}
+        for column, title in VARIANTS.values()
+    ]
+    curves = [
+        metrics.curves(cases["y"], cases[column]).assign(variant=title) for column, title in VARIANTS.values()
+    ]
+    return Backtest(
+        model=model,
+        task=task.name,
+        horizon_months=task.horizon_months,
+        share=share,
+        sources=sources,
+        cases=cases,
+        metrics=measured(cases),
+        by_year=pd.DataFrame(years),
+        by_ownership=pd.DataFrame(owners).sort_values(
+            ["positives", "cases"], ascending=False, ignore_index=True
+        ),
+        deciles=validation.deciles(cases),
+        variants=pd.DataFrame(variants),
+        curves=pd.concat(curves, ignore_index=True),
+        notes=tuple(notes),
+    )
+
+
+def _flagged_by_cohort(cases: pd.DataFrame, column: str, share: float) -> pd.Series:
+    return cases.groupby("cohort")[column].transform(scores.flagged, share).astype(bool)
