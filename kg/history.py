@@ -32,13 +32,13 @@ class History:
 
     @property
     def last_known(self) -> date:
-        """The last day, up to today, on which something became known; today if nothing is dated."""
-        today = pd.Timestamp(date.today())
+        """The last day, up to the newest export, on which something became known; if nothing is dated, that export's."""
+        newest = pd.Timestamp(max((source.exported for source in self.sources), default=date.today()))
         days = [frame["known_from"] for frame in [*self.nodes.values(), *self.edges.values()]]
         days += [frame["until"] for changes in self.earlier.values() for frame in changes.values()]
         days.append(pd.Series([source.defaults_until for source in self.sources], dtype="datetime64[s]"))
-        dated = pd.Series([column[column <= today].max() for column in days]).max()
-        return dated.date() if dated > pd.Timestamp(ALWAYS) else today.date()
+        dated = pd.Series([column[column <= newest].max() for column in days]).max()
+        return dated.date() if dated > pd.Timestamp(ALWAYS) else newest.date()
 
     def at(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today), and had not ended by then."""
