@@ -1,0 +1,1 @@
+"""The explorer: a Streamlit front for the Python interface. Nothing here imports torch."""

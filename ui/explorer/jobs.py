@@ -1,0 +1,115 @@
+"""Training and other long commands. Each runs in a process of its own, so the explorer never loads torch."""
+
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from kg.errors import CreditGraphError
+from ui.explorer import blocks
+from ui.explorer.words import t
+
+_PROGRAMS = {"kg": "ui.cli.main", "kg-train": "ui.cli.train"}
+_LINES_SHOWN = 12
+
+
+@dataclass
+class _Job:
+    command: str
+    process: subprocess.Popen[str]
+    began: float = field(default_factory=time.monotonic)
+    lines: list[str] = field(default_factory=list)
+    #: The exit status, once all output has been read.
+    status: int | None = None
+
+    def follow(self) -> None:
+        for line in self.process.stdout or ():
+            self.lines.append(line.rstrip())
+        self.status = self.process.wait()
+
+
+#: One job at a time for everyone, which outlives the page that started it.
+_latest: list[_Job] = []
+_starting = threading.Lock()
+
+
+def running() -> bool:
+    return any(job.status is None for job in _latest)
+
+
+def start(program: str, *arguments: str) -> None:
+    """Run ``kg`` or ``kg-train``, unless another job is running."""
+    with _starting:
+        if running():
+            return
+        process = subprocess.Popen(
+            _command(program, arguments),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+        _latest[:] = [_Job(" ".join([program, *arguments]), process)]
+        threading.Thread(target=_latest[0].follow, daemon=True).start()
+
+
+def output_of(program: str, *arguments: str) -> str:
+    """Wait for a short command, and return what it printed."""
+    done = subprocess.run(
+        _command(program, arguments), stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+    )
+    if done.returncode:
+        raise CreditGraphError(done.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
+    return done.stdout
+
+
+def _command(program: str, arguments: tuple[str, ...]) -> list[str]:
+    # -P keeps a folder named ui or kg in the working directory from standing in for ours.
+    return [
+        sys.executable,
+        "-P",
+        "-X",
+        "utf8",
+        "-c",
+        f"from {_PROGRAMS[program]} import main; main()",
+        *arguments,
+    ]
+
+
+def progress(*, quiet_when_done: bool = False) -> None:
+    """The latest job's output, refreshed while it runs. When it ends, the whole page is drawn again."""
+    if running():
+        _watch(_latest[0])
+    elif _latest and not (quiet_when_done and _latest[0].status == 0):
+        job = _latest[0]
+        if job.status == 0:
+            blocks.notice(t("`{command}` has finished.", command=job.command), "success")
+        elif job.lines and job.lines[-1].startswith("Error: "):
+            blocks.notice(job.lines[-1].removeprefix("Error: "), "error")
+        else:
+            blocks.notice(
+                t("`{command}` stopped early. Its output is below.", command=job.command), "warning"
+            )
+        with st.expander(t("Output")):
+            blocks.output(job.lines)
+
+
+@st.fragment(run_every=1)
+def _watch(job: _Job) -> None:
+    if job.status is not None:
+        st.rerun()
+    seconds = round(time.monotonic() - job.began)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        blocks.notice(
+            t(
+                "`{command}` has run for {seconds} s. You may leave this page.",
+                command=job.command,
+                seconds=seconds,
+            )
+        )
+        st.button(t("Stop"), on_click=job.process.terminate)
+    blocks.output(job.lines[-_LINES_SHOWN:])

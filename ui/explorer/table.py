@@ -1,0 +1,110 @@
+"""A table whose rows open something. Only the page in view is formatted and sent."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from kg import formats
+from ui.explorer import address, blocks, palette
+from ui.explorer.words import money, t, term
+
+#: By the name of a column, its heading and its kind.
+Columns = Mapping[str, tuple[str, str]]
+
+#: Figures stand to the right and sort largest first.
+_FIGURES: Mapping[str, Callable[[Any], str]] = {
+    "risk": formats.probability,
+    "percent": formats.percent,
+    "share": lambda value: formats.percent(value, 0),
+    "change": lambda value: f"{100 * value:+.2f}" if abs(value) >= 5e-5 else "0.00",
+    "money": lambda value: money(value) if value else "",
+    "count": lambda value: formats.number(value, 0),
+    "number": formats.number,
+    "score": lambda value: formats.number(value, 3),
+}
+#: The other kinds are ``text``, ``figure`` (a number in words), ``link``, ``chip``, ``note`` (fills the room left) and ``prose`` (wraps).
+_FORMATS: Mapping[str, Callable[[Any], str]] = {**_FIGURES, "day": formats.day, "term": term, "phrase": t}
+
+
+def table(
+    name: str,
+    frame: pd.DataFrame,
+    columns: Columns,
+    *,
+    on_open: Callable[[str], None] | None = None,
+    key: str = "id",
+    derived: Mapping[str, Callable[[str], Any]] | None = None,
+    selected: str = "",
+    size: int = 15,
+    empty: str = "",
+) -> None:
+    """A click on a row passes its ``key`` to ``on_open``. ``derived`` columns are made from that key too."""
+    if frame.empty:
+        blocks.small(empty or t("Nothing to show."))
+        return
+    sort = address.get(f"{name}_sort")
+    if (by := sort.removeprefix("-")) in frame:
+        frame = frame.sort_values(by, ascending=sort == by, kind="stable")
+    # Other rows, or another order, start again from the first page.
+    view, pages = (sort, len(frame), str(frame.iloc[0].tolist())), -(-len(frame) // size)
+    seen, page = st.session_state.get(f"{name}-page", (view, 0))
+    page = min(page, pages - 1) if seen == view else 0
+    shown = frame.iloc[page * size : (page + 1) * size].to_dict("records")
+    shown = [row | {column: make(row[key]) for column, make in (derived or {}).items()} for row in shown]
+
+    def picked(wish: Mapping[str, Any]) -> None:
+        if "sort" in wish:
+            address.put(**{f"{name}_sort": wish["sort"]})
+        elif "page" in wish:
+            st.session_state[f"{name}-page"] = view, int(wish["page"])
+        elif on_open:
+            on_open(wish["open"])
+
+    pager = {
+        "text": f"{page * size + 1:,}–{page * size + len(shown):,} / {len(frame):,}",
+        "turns": [
+            ("‹", t("Previous page"), page - 1 if page else None),
+            ("›", t("Next page"), page + 1 if page + 1 < pages else None),
+        ],
+    }
+    data = {
+        "columns": [
+            _head(column, label, kind, sort, column in frame and kind != "figure")
+            for column, (label, kind) in columns.items()
+        ],
+        "rows": [
+            {
+                "key": row[key] if on_open and not formats.missing(row[key]) else None,
+                "selected": bool(selected) and row[key] == selected,
+                "cells": [_cell(row[column], kind) for column, (_, kind) in columns.items()],
+            }
+            for row in shown
+        ],
+        "pager": pager if pages > 1 else None,
+    }
+    blocks.component("table", name, data, picked)
+
+
+def open_company(firm: str) -> None:
+    address.go("company", firm=f"Company:{firm}")
+
+
+def _head(column: str, label: str, kind: str, sort: str, sorts: bool) -> dict[str, Any]:
+    order = {column: "ascending", f"-{column}": "descending"}.get(sort)
+    down = order == "ascending" if order else kind in _FIGURES
+    return {"label": label, "kind": kind, "order": order, "sort": sorts and "-" * down + column}
+
+
+def _cell(value: Any, kind: str) -> dict[str, Any]:
+    if formats.missing(value):
+        return {"text": ""}
+    cell: dict[str, Any] = {"text": _FORMATS.get(kind, str)(value)}
+    if kind == "risk":
+        cell["colour"] = palette.risk(value)
+    elif kind == "change":
+        cell["colour"] = palette.RED if value >= 5e-4 else palette.GREEN if value <= -5e-4 else ""
+    elif kind == "share":
+        cell["share"] = value
+    return cell

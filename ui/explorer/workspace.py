@@ -1,0 +1,190 @@
+"""What the pages read from the workspace. Slow answers are kept until a load or a run changes them."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import neo4j
+import pandas as pd
+import streamlit as st
+
+import cypher
+import kg
+from kg import sample
+from kg.errors import CreditGraphError
+from kg.findings import Finding
+from kg.store import ledger
+from kg.values import native
+from risk import reports, runs
+from risk.reports import scores as run_scores
+from ui.explorer.dossier import Dossier
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a firm stands on one day."""
+
+    pd: float | None = None
+    defaulted: date | None = None
+    #: Yuan, over all funds.
+    held: float = 0
+
+
+@dataclass(frozen=True)
+class _State:
+    """Changes whenever any answer here could."""
+
+    revision: int
+    #: When a run, or a list in a run's folder, was last written.
+    saved: tuple[int, ...]
+    #: The runs whose results are on the nodes.
+    current: tuple[str, ...]
+
+
+@st.cache_resource(show_spinner=False)
+def graph() -> kg.Graph:
+    """The one connection. After a restart of the database it finds the server again by itself."""
+    return kg.connect()
+
+
+def read(name: str, **parameters: Any) -> list[neo4j.Record]:
+    """The rows of ``cypher/explorer/<name>.cypher``."""
+    return graph().store.read(cypher.statement(f"explorer/{name}"), **parameters)
+
+
+def state() -> _State:
+    folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
+    saved = tuple(folder.stat().st_mtime_ns for folder in folders)
+    return _State(ledger.revision(graph().store), saved, tuple(sorted(runs.current_ids(graph()).values())))
+
+
+def is_stale(run: runs.Run) -> bool:
+    """Whether something was exported after the day that ``run`` scored, and after it was trained."""
+    return any(
+        day > run.as_of and day >= date.fromisoformat(run.created[:10]) for day in sources()["exported"]
+    )
+
+
+def folder() -> Path:
+    """Where the explorer keeps its own files."""
+    path = graph().home / "explorer"
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def sources() -> pd.DataFrame:
+    return _sources(ledger.revision(graph().store))
+
+
+def is_generated() -> bool:
+    return any(name.startswith(sample.PREFIX) for name in sources()["name"])
+
+
+def latest_day() -> date:
+    """The day of the newest export or run, so that last year's data is not judged by today's calendar."""
+    return max([*sources()["exported"], *(run.as_of for run in all_runs())], default=date.today())
+
+
+def all_runs() -> list[runs.Run]:
+    return runs.list_runs(graph().home)
+
+
+def issuer_runs(day: date) -> list[runs.Run]:
+    """The runs that gave firms a PD by ``day``, the one that answers for that day first."""
+    return _issuer_runs(state(), day)
+
+
+def scores(day: date) -> pd.DataFrame:
+    """``name`` and ``pd`` by id; empty if no run had scored the issuers by ``day``."""
+    if found := issuer_runs(day):
+        return run_table(found[0], "scores").set_index("id")
+    return pd.DataFrame({"name": [], "pd": []})
+
+
+def run_table(run: runs.Run, name: str) -> pd.DataFrame:
+    return _run_table(run.id, name, run)
+
+
+def watchlist(day: date) -> reports.Watchlist | None:
+    """The stored list for ``day``. The latest one shows today's holdings, even if they are newer than it."""
+    if not (found := issuer_runs(day)):
+        return None
+    return _watchlist(state(), None if found[0].as_of < day == latest_day() else found[0].as_of)
+
+
+def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
+    """By uid, for those of ``uids`` that are firms."""
+    pds = scores(day)["pd"]
+    return {
+        uid: Standing(None if defaulted else pds.get(uid.removeprefix("Company:")), native(defaulted), held)
+        for uid, held, defaulted in read("standing", uids=list(uids), as_of=day)
+    }
+
+
+def dossier(day: date) -> Dossier:
+    return _dossier(ledger.revision(graph().store), day)
+
+
+def findings() -> list[Finding]:
+    return _findings(ledger.revision(graph().store))
+
+
+def warm_up() -> None:
+    """Begin on what the first pages need, while the browser is still opening."""
+
+    def work() -> None:
+        import_module("ui.explorer.app")
+        try:
+            if not sources().empty:
+                watchlist(latest_day())
+                dossier(latest_day())
+        except CreditGraphError as error:
+            log.info("%s", error)
+
+    threading.Thread(target=work, daemon=True).start()
+
+
+_newest = st.cache_resource(max_entries=1, show_spinner=False)
+_recent = st.cache_resource(max_entries=4, show_spinner=False)
+
+
+@_newest
+def _sources(revision: int) -> pd.DataFrame:
+    return graph().sources()
+
+
+@_newest
+def _history(revision: int) -> kg.History:
+    return graph().history()
+
+
+@_newest
+def _findings(revision: int) -> list[Finding]:
+    return graph().check()
+
+
+@_recent
+def _dossier(revision: int, day: date) -> Dossier:
+    return Dossier(_history(revision).at(day))
+
+
+@_recent
+def _issuer_runs(state: _State, day: date) -> list[runs.Run]:
+    return run_scores.issuer_runs(graph(), day)
+
+
+@_recent
+def _watchlist(state: _State, day: date | None) -> reports.Watchlist:
+    return reports.watchlist(graph(), day, train=False)
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _run_table(run_id: str, name: str, _run: runs.Run) -> pd.DataFrame:
+    return _run.table(name)
