@@ -30,7 +30,8 @@ class Schedule:
     steps: int
     batch_size: int
     learning_rate: float
-    weight_decay: float
+    #: The ridge penalty, before it is divided by the root of the number of cases outside the largest class.
+    penalty: float
     cycles: int = 1
     #: Rare classes are filled up to this share of the largest. Zero turns SMOTE off.
     smote: float = 0.0
@@ -59,9 +60,12 @@ def fit(
     batches = cycle(epoch()) if keep else (batch for _ in range(steps) for batch in epoch())
     checks = [(load(cases), y[cases]) for cases in valid[rank::world].split(_SCORING_BATCH)]
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(
-        parameters, lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
+    rare = max(1, len(train) - int(torch.bincount(y[train]).max()))
+    groups = [
+        {"params": [p for p in parameters if p.dim() > 1], "weight_decay": schedule.penalty / rare**0.5},
+        {"params": [p for p in parameters if p.dim() <= 1]},
+    ]
+    optimiser = torch.optim.Adam(groups, lr=schedule.learning_rate, fused=True)
     rates = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(
         optimiser, math.ceil(steps / schedule.cycles), eta_min=schedule.learning_rate / 100
     )

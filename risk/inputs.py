@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Literal
 
 import numpy as np
@@ -138,7 +137,7 @@ class Describer:
             )
             bond = self._snapshot.nodes["Bond"].index.get_indexer(cases["id"])
             # Which banks and guarantors the issuer's other bonds have may lie in this bond's future.
-            inherited = links[~links["relation"].isin(["underwriter", "agency", "guarantor"])]
+            inherited = links[~links["relation"].str.endswith(("underwriter", "agency", "guarantor"))]
             links = pd.concat([inherited, _into(bond, self._ties.to_bonds)], ignore_index=True)
         peers = self.surroundings.peer_features(table, firm, self._peers)
         inputs = Inputs(
@@ -158,7 +157,7 @@ def _into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:
 
 def _without(snapshot: Snapshot, hidden: Collection[str]) -> Snapshot:
     def blanked(frame: pd.DataFrame) -> pd.DataFrame:
-        names = [name for name in frame if any(name == each or fnmatchcase(name, each) for each in hidden)]
+        names = frame.columns.intersection(list(hidden))
         return frame.assign(**{name: frame[name][:0] for name in names})
 
     edges = {}

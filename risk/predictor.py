@@ -16,7 +16,7 @@ from risk.metrics import best_threshold
 from risk.models.base import Model
 from risk.sample import Sample, folds_by_issuer, rare_issuers
 from risk.scene import Scene
-from risk.tasks import Task, parse_task
+from risk.tasks import ForwardTask, Task, parse_task
 
 #: Past this many cases of one class, more of them cost time and teach little.
 MOST_CASES_OF_A_CLASS = 50_000
@@ -37,6 +37,8 @@ class Predictor:
         if rare_issuers(sample.cases) < 2:
             raise InputError(f"Task {task.name} has too few outcomes outside its test cases. Load more.")
         model = model.fresh()
+        if isinstance(task, ForwardTask):
+            sample = sample.known_by(task.window_end(sample.cases["date"].max()))
         sample, weight = sample.thinned(MOST_CASES_OF_A_CLASS, model.seed)
         held_out = model.fit(sample, folds_by_issuer(sample.cases, model.settings.folds, model.seed))[None]
         calibration = Calibration.fit(held_out, sample.y, weight)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,7 +29,7 @@ class Sample:
     """Inputs with their outcomes, row for row."""
 
     inputs: Inputs
-    #: ``id``, ``date``, ``group`` (the issuer), ``y`` (a class number), ``warning`` and ``split``.
+    #: ``id``, ``date``, ``group`` (the issuer), ``y`` (a class number), ``warned`` (a date) and ``split``.
     cases: pd.DataFrame
     classes: tuple[str, ...]
 
@@ -38,6 +39,11 @@ class Sample:
 
     def take(self, rows: np.ndarray) -> Sample:
         return Sample(self.inputs.take(rows), self.cases.iloc[rows].reset_index(drop=True), self.classes)
+
+    def known_by(self, day: date) -> Sample:
+        """Without the warnings that came after ``day``."""
+        warned = self.cases["warned"]
+        return replace(self, cases=self.cases.assign(warned=warned.where(warned <= pd.Timestamp(day))))
 
     def without_graph(self) -> Sample:
         return replace(self, inputs=self.inputs.without_graph())
@@ -87,12 +93,16 @@ def labelled_cases(history: History, snapshot: Snapshot, task: Task) -> list[tup
         cohorts = []
         for start in task.cohort_dates(snapshot):
             earlier = history.at(start)
-            outcomes = task.outcomes(earlier, snapshot).drop(columns="event_date").reset_index()
+            outcomes = task.outcomes(earlier, snapshot)[["y"]]
+            outcomes = outcomes.assign(warned=task.warnings(outcomes.index, start, snapshot)).reset_index()
             cohorts.append((earlier, outcomes.assign(date=pd.Timestamp(start), split=None)))
     else:
         cases = task.cases(snapshot).fillna({"date": pd.Timestamp(snapshot.as_of)})
         cohorts = [
-            (snapshot, cases.assign(warning=False).sort_values(["id", "date", "split"], ignore_index=True))
+            (
+                task.describing(snapshot),
+                cases.assign(warned=pd.NaT).sort_values(["id", "date", "split"], ignore_index=True),
+            )
         ]
     cohorts = [
         (s, cases.assign(group=task.groups(s, pd.Index(cases["id"])))) for s, cases in cohorts if len(cases)

@@ -173,7 +173,13 @@ def _leaks(snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]
     """Inputs that give the outcome away. A given test split is not consulted."""
     if len(task.classes) > 2:
         return []
-    return leaks(snapshot, task.node, cases[cases["split"] != "test"].groupby("id")["y"].max() == 1)
+    seen = cases[cases["split"] != "test"]
+    found = leaks(snapshot, task.node, seen.groupby("id")["y"].max() == 1)
+    if task.node == "Bond":
+        found += leaks(snapshot, "Company", seen.groupby("group")["y"].max() == 1)
+    return list(
+        {finding.subject: finding for finding in found if finding.subject not in task.gives_away}.values()
+    )
 
 
 def _results(

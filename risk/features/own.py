@@ -30,12 +30,16 @@ def company_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int = 1)
 
 
 def bond_features(snapshot: Snapshot, cases: pd.DataFrame) -> pd.DataFrame:
-    """A row for each case. ``balance`` is left out: an export shows it only as it stood at the end."""
+    """A row for each case.
+
+    ``balance`` is left out, as an export shows it only as it stood at the end. Terms are in whole months,
+    as a count of days would show which bonds ran over a leap day, and so when they were issued.
+    """
     bonds = snapshot.nodes["Bond"].reindex(cases["id"]).set_axis(cases.index)
     parts = [
         bonds.select_dtypes("number").drop(columns="balance"),
-        ((bonds["maturity"] - bonds["start"]).dt.days / DAYS_A_MONTH).rename("months"),
-        ((bonds["maturity"] - cases["date"]).dt.days / DAYS_A_MONTH).rename("months_left"),
+        ((bonds["maturity"] - bonds["start"]).dt.days / DAYS_A_MONTH).round().rename("months"),
+        ((bonds["maturity"] - cases["date"]).dt.days / DAYS_A_MONTH).round().rename("months_left"),
         _spread(snapshot).reindex(cases["id"]).set_axis(cases.index).rename("spread"),
         _categories(snapshot, "Bond", cases),
         _ratings(snapshot, "Bond", cases),
@@ -58,8 +62,14 @@ def _categories(snapshot: Snapshot, label: str, cases: pd.DataFrame) -> pd.DataF
             values = snapshot.nodes[kind.tail]["name"]
             for key, rows in edges.groupby("kind" if kind.tail == "Category" else edges.get("level", 1)):
                 name = key if kind.tail == "Category" else f"{kind.tail.lower()}_{key:.0f}"
-                by_id = values.iloc[rows["tail"]].set_axis(snapshot.nodes[label].index[rows["head"]])
-                columns[name] = by_id[~by_id.index.duplicated()].reindex(cases["id"]).set_axis(cases.index)
+                facts = pd.DataFrame(
+                    {
+                        "head": snapshot.nodes[label].index[rows["head"]],
+                        "date": rows["known_from"],
+                        "value": values.array[rows["tail"]],
+                    }
+                )
+                columns[name] = latest(facts, cases)["value"]
     return pd.DataFrame(columns, index=cases.index)
 
 

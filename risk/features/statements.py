@@ -1,5 +1,7 @@
 """Features from financial statements: levels, ratios and trends."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -21,14 +23,19 @@ _BALANCES = {
     "cash_to_short_term_debt",
 }
 
-RATIOS = {
-    "cash_to_assets": ("cash", "total_assets"),
-    "borrowing_to_assets": ("interest_bearing_debt", "total_assets"),
-    "profit_to_assets": ("net_profit", "total_assets"),
-    "asset_turnover": ("revenue", "total_assets"),
-    "operating_cash_flow_to_debt": ("operating_cash_flow", "total_debt"),
-    "investing_cash_flow_to_assets": ("investing_cash_flow", "total_assets"),
-    "financing_cash_flow_to_assets": ("financing_cash_flow", "total_assets"),
+#: Further ratios, each made where the statements have its parts.
+_RATIOS = {
+    "cash_to_assets": "cash / total_assets",
+    "borrowing_to_assets": "interest_bearing_debt / total_assets",
+    "short_debt_to_assets": "short_term_debt_share * total_debt / total_assets",
+    "profit_to_assets": "net_profit / total_assets",
+    "asset_turnover": "revenue / total_assets",
+    "operating_cash_flow_to_debt": "operating_cash_flow / total_debt",
+    "investing_cash_flow_to_assets": "investing_cash_flow / total_assets",
+    "financing_cash_flow_to_assets": "financing_cash_flow / total_assets",
+    "accruals": "(net_profit - operating_cash_flow) / total_assets",
+    # Operating profit over interest cover is the interest paid: the lenders' own view of the firm.
+    "cost_of_debt": "return_on_assets * total_assets / interest_cover / interest_bearing_debt",
 }
 
 _OPINIONS = {"clean": 0, "emphasis": 1, "qualified": 2, "adverse": 3, "disclaimer": 3}
@@ -46,9 +53,8 @@ def statement_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int) -
     reported = reported.iloc[np.lexsort((ends, reported["head"]))]
     rows = snapshot.nodes["Statement"].iloc[reported["tail"]].reset_index(drop=True)
     filed = rows.select_dtypes("number").drop(columns=NODES["Statement"].properties, errors="ignore")
-    figures = filed.assign(
-        **{name: filed[a] / filed[b] for name, (a, b) in RATIOS.items() if {a, b} <= set(filed)}
-    ).astype("float32")
+    possible = {name: text for name, text in _RATIOS.items() if set(re.findall(r"\w+", text)) <= set(filed)}
+    figures = filed.assign(**{name: filed.eval(text) for name, text in possible.items()}).astype("float32")
     names = figures.columns
     values = np.vstack([figures.where(np.isfinite(figures)), np.full(len(names), np.nan, "float32")])
 

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from risk.features import factor_of
+from risk.features.directions import direction
 from risk.inputs import Inputs
 from risk.models.base import Model, Settings, State, out_of_fold
 from risk.models.encoder import Encoder
@@ -25,7 +26,9 @@ class GbdtSettings(Settings):
     penalty: float = Field(10.0, ge=0)
     #: Whether thresholds are drawn at random, which smooths the trees.
     random_splits: bool = False
-    #: The label given to a case that was downgraded but did not default.
+    #: Whether risk may only rise with debt, only fall with cash, and so on, for the standard indicators.
+    monotone: bool = True
+    #: The label given to a near miss: a downgrade, or a default just after the window.
     auxiliary: float = Field(0.0, ge=0, le=1)
 
 
@@ -56,7 +59,9 @@ class Gbdt(Model):
             "force_col_wise": True,
             "verbosity": -1,
         }
-        label = np.maximum(sample.y, options.auxiliary * sample.cases["warning"].to_numpy(float))
+        if options.monotone and classes == 2:
+            parameters["monotone_constraints"] = [*map(direction, self.encoder.columns), 0]
+        label = np.maximum(sample.y, options.auxiliary * sample.cases["warned"].notna().to_numpy())
         together = lgb.cv(
             parameters,
             lgb.Dataset(x, label),

@@ -95,7 +95,6 @@ class RgcnSettings(GraphSettings):
     blocks: int | None = Field(None, ge=1)
     embedding: Literal["transd", "transe", "transh"] = "transd"
     embedding_steps: int = Field(100, ge=1)
-    smote: float = Field(0.25, ge=0, le=1)
 
 
 class RgcnBkg(GraphModel):

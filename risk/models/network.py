@@ -22,12 +22,13 @@ class NetworkSettings(Settings):
     #: The fewest steps per fold. Large samples get three passes.
     steps: int = Field(100, ge=1, le=1_000_000)
     batch_size: int = Field(1024, ge=16, le=65_536)
-    learning_rate: float = Field(0.005, gt=0, le=1)
-    weight_decay: float = Field(0.5, ge=0)
+    learning_rate: float = Field(0.01, gt=0, le=1)
+    #: The ridge penalty on weights.
+    penalty: float = Field(0.1, ge=0)
     #: How many times the learning rate falls.
     cycles: int = Field(1, ge=1)
     #: SMOTE fills rare classes up to this share of the largest.
-    smote: float = Field(0.0, ge=0, le=1)
+    smote: float = Field(0.25, ge=0, le=1)
 
 
 class NetworkModel(Model):

@@ -15,7 +15,7 @@ class BaseTask(BaseModel):
 
     name: str
     node: Literal["Company", "Bond"] = "Company"
-    #: Relation types and properties that no model may see. A property may be a pattern, like ``macro_*``.
+    #: Relation types and properties that no model may see.
     hide: tuple[str, ...] = ()
     #: What would show the answer for any task of this kind.
     gives_away: ClassVar[tuple[str, ...]] = ()
@@ -23,6 +23,10 @@ class BaseTask(BaseModel):
     def scored(self, snapshot: Snapshot) -> pd.Index:
         """The nodes that a run writes a result to."""
         return snapshot.nodes[self.node].index
+
+    def describing(self, snapshot: Snapshot) -> Snapshot:
+        """The part of ``snapshot`` from which labelled cases are described."""
+        return snapshot
 
     def groups(self, snapshot: Snapshot, ids: pd.Index) -> pd.Index:
         """The issuer behind each node. A split never puts one issuer on both sides."""

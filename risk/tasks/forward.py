@@ -69,10 +69,7 @@ class ForwardTask(BaseTask):
         return self._sound(snapshot, self._with_bonds(snapshot).union(late))
 
     def outcomes(self, earlier: Snapshot, later: Snapshot) -> pd.DataFrame:
-        """For the cohort of ``earlier``: ``y``, ``event_date`` and ``warning``, as ``later`` records them.
-
-        ``warning`` is a default or a downgrade in the window, and serves as an auxiliary label.
-        """
+        """For the cohort of ``earlier``, as ``later`` records it: ``y`` and ``event_date``."""
         start, end = earlier.as_of, self.window_end(earlier.as_of)
         if not later.defaults_until or later.defaults_until < end:
             raise InputError(
@@ -80,16 +77,19 @@ class ForwardTask(BaseTask):
                 "Load a later default report, or choose an earlier date."
             )
 
-        def first(events: pd.DataFrame) -> pd.Series:
-            inside = events["date"].between(pd.Timestamp(start), pd.Timestamp(end), inclusive="right")
-            return events[inside].groupby("head")["date"].min()
+        events = self._events(later)
+        when = _first(events[events["kind"].isin(self.events)] if self.events else events, start, end)
+        when = when.reindex(self.cohort(earlier))
+        return pd.DataFrame({"y": when.notna().astype(int), "event_date": when})
 
-        ids, events = self.cohort(earlier), self._events(later)
-        when = first(events[events["kind"].isin(self.events)] if self.events else events).reindex(ids)
-        warned = self.groups(later, ids).isin(first(downgrades(later)).index)
-        return pd.DataFrame(
-            {"y": when.notna().astype(int), "event_date": when, "warning": when.notna() | warned}
-        )
+    def warnings(self, ids: pd.Index, start: date, later: Snapshot) -> pd.Series:
+        """The day of each node's first near miss, an auxiliary label for learning from few defaults.
+
+        That is its issuer's downgrade inside the window, or its own default in this window or the next.
+        """
+        end = self.window_end(start)
+        cut = _first(downgrades(later), start, end).reindex(self.groups(later, ids)).set_axis(ids)
+        return cut.fillna(_first(self._events(later), start, self.window_end(end)))
 
     def _with_bonds(self, snapshot: Snapshot) -> pd.Index:
         bonds = outstanding(snapshot)
@@ -103,6 +103,11 @@ class ForwardTask(BaseTask):
         """``ids`` without those in default, and without the bonds of a firm in default."""
         failed = default_events(snapshot)["head"]
         return ids[~ids.isin(failed) & ~self.groups(snapshot, ids).isin(failed)].sort_values().rename("id")
+
+
+def _first(events: pd.DataFrame, after: date, until: date) -> pd.Series:
+    inside = events["date"].between(pd.Timestamp(after), pd.Timestamp(until), inclusive="right")
+    return events[inside].groupby("head")["date"].min()
 
 
 def _reporting(snapshot: Snapshot, months: int) -> pd.Index:

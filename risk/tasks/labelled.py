@@ -1,5 +1,6 @@
 """Labelled tasks: a class per node, from a label column or from agency grades."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -57,6 +58,16 @@ class LabelTask(BaseTask):
             if self.matured:
                 cases = cases[bonds["maturity"] <= pd.Timestamp(snapshot.as_of)]
         return cases[["id", "date", "y", "split"]]
+
+    def describing(self, snapshot: Snapshot) -> Snapshot:
+        """With ``matured``, other bonds are cut off too: a table may list them only because they failed."""
+        if not self.matured:
+            return snapshot
+        done = (snapshot.nodes["Bond"]["maturity"] <= pd.Timestamp(snapshot.as_of)).to_numpy()
+        edges = {
+            k: rows[done[rows["tail"]]] if k.tail == "Bond" else rows for k, rows in snapshot.edges.items()
+        }
+        return replace(snapshot, edges=edges)
 
     def _rows(self, snapshot: Snapshot) -> pd.DataFrame:
         rows = snapshot.relation("LABELLED")

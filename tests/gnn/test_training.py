@@ -24,7 +24,7 @@ def trained(smote=0.0):
     x = torch.randn(2000, 2)
     y = torch.bernoulli(torch.sigmoid(2 * x[:, 0] - 4)).long()
     network, cases = Perceptron(), torch.arange(2000)
-    schedule = training.Schedule(steps=60, batch_size=800, learning_rate=0.03, weight_decay=0, smote=smote)
+    schedule = training.Schedule(steps=60, batch_size=800, learning_rate=0.03, penalty=0, smote=smote)
     training.fit(
         network, x.__getitem__, y, train=cases[:1600], valid=cases[1600:], schedule=schedule, keep=True
     )

@@ -42,7 +42,7 @@ def made_up(seed=0, size=300, classes=2, contagion=0.0):
     links = pd.DataFrame({"target": np.arange(size), "source": guarantor, "relation": "guarantor"})
     nodes = pd.DataFrame({"uid": [f"Company:{i}" for i in ids], "name": ids, "defaulted": failed * 1.0})
     cases = pd.DataFrame(
-        {"id": ids, "group": ids, "y": pd.qcut(risk, classes, labels=False), "warning": False}
+        {"id": ids, "group": ids, "y": pd.qcut(risk, classes, labels=False), "warned": pd.NaT}
     )
     return Sample(Inputs(table, links, nodes, links), cases, tuple("abc"[:classes]))
 
