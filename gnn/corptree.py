@@ -79,7 +79,7 @@ class CorpTree(Network):
         vector: int = 24,
         ratio: float = 0.8,
     ) -> None:
-        super().__init__(width, classes)
+        super().__init__(width, classes, nn.Linear(width, width), nn.ReLU())
         self.indicator = nn.Parameter(torch.randn(indicators, vector))
         self.layers = nn.ModuleList(
             SagePool(inputs, width, ratio=ratio) for inputs in (years + vector, width, width)

@@ -9,10 +9,10 @@ from gnn.network import Network
 
 
 class CRGNN(Network):
-    """Own risk ``ReLU(Norm(H W + b))`` (equation 1), contagion, and a perceptron (equation 17).
+    """Own risk ``ReLU(Norm(H W + b))`` (equation 1), contagion, and a softmax (equation 17).
 
     ``H`` is a node's features beside its one-hot token. The norm is per node, so that a score does
-    not depend on the rest of its batch.
+    not depend on the rest of its batch. The fusion layer serves as the perceptron's hidden one.
     """
 
     def __init__(

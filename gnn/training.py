@@ -20,6 +20,7 @@ Loader = Callable[[Tensor], Any]
 
 _CHECKS = 15
 _LEAST_EPOCHS = 3
+_LEAST_OF_A_CLASS = 32
 _SCORING_BATCH = 8192
 
 
@@ -52,9 +53,10 @@ def fit(
 
     def epoch() -> Iterator[tuple[Any, Tensor]]:
         order = train[torch.randperm(len(train), generator=dealer).to(train.device)]
-        by_class = order[y[order].argsort(stable=True)]
-        for first in range(count):
-            cases = by_class[first::count][rank::world]
+        classes = [order[y[order] == label] for label in y[train].unique()]
+        dealt = [_dealt(members, count) for members in classes]
+        for parts in zip(*dealt, strict=True):
+            cases = torch.cat(parts)[rank::world]
             yield load(cases), y[cases]
 
     batches = cycle(epoch()) if keep else (batch for _ in range(steps) for batch in epoch())
@@ -69,13 +71,15 @@ def fit(
     rates = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(
         optimiser, math.ceil(steps / schedule.cycles), eta_min=schedule.learning_rate / 100
     )
-    _start_at_base_rates(network, y[train])
+    bias = network.head[-1].get_parameter("bias")
+    log_prior = ((torch.bincount(y[train], minlength=len(bias)) + 0.5) / len(train)).log()
+    bias.data.copy_(log_prior)
     _average(list(network.state_dict().values()))
     lowest, best = math.inf, copy.deepcopy(network.state_dict())
     for step in range(1, steps + 1):
         network.train()
         optimiser.zero_grad()
-        _loss(network, *next(batches), schedule.smote).backward()
+        _loss(network, *next(batches), schedule.smote, log_prior).backward()
         _average([parameter.grad for parameter in parameters if parameter.grad is not None])
         optimiser.step()
         rates.step()
@@ -102,19 +106,17 @@ def predict(networks: list[Network], load: Loader, cases: Tensor) -> Tensor:
     )
 
 
-def _loss(network: Network, batch: Any, y: Tensor, ratio: float) -> Tensor:
+def _dealt(members: Tensor, batches: int) -> Tensor:
+    """One class in a row per batch. A rare class comes round again, so that no batch is short of it."""
+    each = max(math.ceil(len(members) / batches), min(len(members), _LEAST_OF_A_CLASS))
+    return members.repeat(math.ceil(batches * each / len(members)))[: batches * each].view(batches, each)
+
+
+def _loss(network: Network, batch: Any, y: Tensor, ratio: float, log_prior: Tensor) -> Tensor:
     hidden, labels = smote(network(batch), y, ratio=ratio)
-    logits = network.head(hidden)
-    # The offset absorbs the share that SMOTE added, so the network itself learns the true base rates.
-    filled, real = (torch.bincount(each, minlength=logits.shape[1]).clamp(min=1) for each in (labels, y))
-    return F.cross_entropy(logits + (filled / real).log(), labels)
-
-
-@torch.no_grad()
-def _start_at_base_rates(network: Network, y: Tensor) -> None:
-    bias = network.head[-1].get_parameter("bias")
-    counts = (torch.bincount(y, minlength=len(bias)) + 0.5).log()
-    bias.copy_(counts - counts.mean())
+    # The offset absorbs what repeating and SMOTE added, so the network itself learns the true base rates.
+    log_shares = (torch.bincount(labels, minlength=len(log_prior)) / len(labels)).clamp(min=1e-4).log()
+    return F.cross_entropy(network.head(hidden) + log_shares - log_prior, labels)
 
 
 def _average(tensors: list[Tensor]) -> None:

@@ -15,9 +15,9 @@ from risk.sample import Fold, Sample
 
 MEMBERS: dict[str, tuple[str, dict[str, Any]]] = {
     "trees": ("gbdt", {}),
-    "smooth trees": ("gbdt", {"random_splits": True, "auxiliary": 0.3}),
+    "smooth trees": ("gbdt", {"random_splits": True, "leaves": 16, "learning_rate": 0.06, "auxiliary": 0.1}),
     "linear": ("logistic", {"neighbours": True}),
-    "network": ("crgnn", {}),
+    "network": ("rgcn-bkg", {}),
 }
 
 #: Out-of-fold predictions on a few dozen defaults are noisy, so weights leave equal shares only slowly.

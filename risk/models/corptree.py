@@ -22,7 +22,7 @@ _FIRMS_AT_ONCE = 1024
 class CorpTreeSettings(NetworkSettings):
     steps: int = Field(600, ge=1, le=1_000_000)
     batch_size: int = Field(64, ge=16, le=65_536)
-    penalty: float = Field(0.003, ge=0)
+    penalty: float = Field(0.001, ge=0)
     learning_rate: float = Field(0.005, gt=0, le=1)
     smote: float = Field(0.0, ge=0, le=1)
     cycles: int = Field(2, ge=1)

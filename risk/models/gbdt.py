@@ -20,10 +20,10 @@ class GbdtSettings(Settings):
     #: The most rounds. The number used is the one that does best over all folds together.
     rounds: int = Field(600, ge=1, le=10_000)
     learning_rate: float = Field(0.04, gt=0, le=1)
-    leaves: int = Field(12, ge=2, le=1024)
+    leaves: int = Field(8, ge=2, le=1024)
     leaf_cases: int = Field(20, ge=1)
     feature_share: float = Field(0.2, gt=0, le=1)
-    penalty: float = Field(10.0, ge=0)
+    penalty: float = Field(2.0, ge=0)
     #: Whether thresholds are drawn at random, which smooths the trees.
     random_splits: bool = False
     #: Whether risk may only rise with debt, only fall with cash, and so on, for the standard indicators.

@@ -35,7 +35,7 @@ _SHOWN = 1000
 
 
 class GraphSettings(NetworkSettings):
-    depth: int = Field(2, ge=1, le=4)
+    depth: int = Field(1, ge=1, le=4)
     dropout: float = Field(0.3, ge=0, lt=1)
     #: The most neighbours drawn per node and relation in training. Unset, all are used if they fit.
     fanout: int | None = Field(None, ge=1)
@@ -121,7 +121,7 @@ class RgcnBkg(GraphModel):
             {"h": head, "r": pd.Index(vocabulary.relations).get_indexer(links["relation"]), "t": tail}
         )
         vectors = node_vectors(
-            self.tensor(triples.drop_duplicates().to_numpy()),
+            triples.drop_duplicates().to_numpy(copy=True),
             entities=len(names),
             relations=len(vocabulary.relations),
             model=self.settings.embedding,
@@ -151,7 +151,6 @@ class RgcnBkg(GraphModel):
 
 
 class CrgnnSettings(GraphSettings):
-    depth: int = Field(1, ge=1, le=4)
     #: One of the paper's ablations.
     without: Ablation | None = None
     #: Set, the weight of feature attention is fixed, and not learnt.

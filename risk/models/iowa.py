@@ -30,7 +30,7 @@ class IowaSettings(Settings):
     folds: int = Field(3, ge=2, le=20)
     #: Features whose correlation with the label is below this share of the strongest are dropped.
     correlation: float = Field(0.3, ge=0, lt=1)
-    dimensions: int = Field(10, ge=1, le=100)
+    dimensions: int = Field(20, ge=1, le=100)
     #: Used both by the embedding and to induce the order.
     neighbours: int = Field(40, ge=2, le=500)
 

@@ -20,9 +20,9 @@ class NetworkSettings(Settings):
     folds: int = Field(3, ge=2, le=20)
     width: int = Field(32, ge=8, le=1024, multiple_of=8)
     #: The fewest steps per fold. Large samples get three passes.
-    steps: int = Field(100, ge=1, le=1_000_000)
-    batch_size: int = Field(1024, ge=16, le=65_536)
-    learning_rate: float = Field(0.01, gt=0, le=1)
+    steps: int = Field(80, ge=1, le=1_000_000)
+    batch_size: int = Field(512, ge=16, le=65_536)
+    learning_rate: float = Field(0.007, gt=0, le=1)
     #: The ridge penalty on weights.
     penalty: float = Field(0.1, ge=0)
     #: How many times the learning rate falls.
