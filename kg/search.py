@@ -52,7 +52,7 @@ def search(graph: Graph, text: str, limit: int = 10, as_of: date | str | None = 
 
 
 def find(graph: Graph, name: str, as_of: date | str | None = None) -> Match:
-    """The one party that ``name`` stands for; a bond stands for its issuer. Part of a name is never enough."""
+    """The one party that ``name`` stands for. A bond stands for its issuer; part of a name for nobody."""
     day, key = day_of(as_of), _key(name)
     uids = [name, f"Company:{normalise_name(name)}"]
     if rows := graph.store.read(cypher.statement("search/by_id"), uids=uids, as_of=day):

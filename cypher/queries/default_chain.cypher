@@ -36,12 +36,17 @@ WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], link
         MATCH (near)-[issued:ISSUED]->()<-[tie:GUARANTEES]-(far:CreditGraph)
         RETURN tie, far, issued
       }
-      WITH near, tie, far, issued, endNode(issued) AS bond
+      // A bond's amount or maturity that was learnt or changed after the day counts as unknown.
+      // Its `history` is JSON: ["from", "until", {the values then}] for each earlier version.
+      WITH near, tie, far, issued, endNode(issued) AS bond,
+        [version IN split(endNode(issued).history, '["')[1..] WHERE toString($as_of) < split(version, '"')[2]] AS later
       WHERE far <> near AND tie.known_from <= $as_of AND coalesce(tie.until > $as_of, true)
         AND (issued IS NULL OR issued.known_from <= $as_of AND coalesce(issued.until > $as_of, true) AND (
-          coalesce(bond.maturity >= $as_of, true) OR EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }))
+          coalesce(bond.maturity >= $as_of, true) OR any(version IN later WHERE version CONTAINS '"maturity"')
+          OR EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }))
       // Each pair lists the kind when the loss travels to the relationship's tail, then to its head.
-      WITH near, tie, far, issued, coalesce(tie.amount, bond.amount) AS amount,
+      WITH near, tie, far, issued,
+        coalesce(tie.amount, CASE WHEN any(version IN later WHERE version CONTAINS '"amount"') THEN null ELSE bond.amount END) AS amount,
         CASE type(tie)
           WHEN 'GUARANTEES' THEN ['guaranteed', 'guarantor']
           WHEN 'OWNS' THEN [CASE WHEN tie.controls OR coalesce(tie.stake, 1) >= 0.3 THEN 'subsidiary' END, 'owner']

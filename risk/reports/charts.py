@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import ceil, log10
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -109,7 +110,8 @@ def warnings(months: pd.Series) -> Markup:
         months, [-1, 0, 3, 6, 12, 24, np.inf], labels=["none", "0–3", "3–6", "6–12", "12–24", "24+"]
     )
     counts: Mapping[str, int] = bands.value_counts(sort=False).to_dict()
-    step = max(ceil(max(counts.values()) * 1.1 / 4), 1)
+    steps = (unit * 10**power for power in count() for unit in (1, 2, 3, 5))
+    step = next(step for step in steps if 4 * step >= 1.05 * max(counts.values()))
     across = _Axis("Months on watch before the default", (0, len(counts)), lambda _: "")
     plot = _Plot("Months of warning", across, _Axis("Defaults", range(0, 5 * step, step), "{:g}".format))
     for place, (band, how_many) in enumerate(counts.items()):

@@ -49,7 +49,7 @@ class WhatIf:
 
 @dataclass(frozen=True)
 class Cascade:
-    """The transfers of a cascade as (round, step, loss), the round in which each uid fails, and whether it ended."""
+    """Transfers as (round, step, loss), the round in which each uid fails, and whether it all ended."""
 
     transfers: list[tuple[int, Step, float]]
     failed: dict[str, int]
@@ -92,10 +92,10 @@ def what_if(
             f"A firm fails once its losses reach {threshold:.0%} of its latest known net assets.",
             "Without known net assets a firm never fails, and the state never does. Firms already in default "
             "pass nothing on.",
-            "A loss is unknown where the amount, the stake or the failed firm's net assets are, or the amount is "
-            "not in yuan.",
-            "No rescue, run on funding or fire sale is modelled. An owner's loss repeats its firm's, so do not "
-            "add the rows up.",
+            "A loss is unknown where the amount, the stake or the failed firm's net assets are, or the "
+            "amount is not in yuan.",
+            "No rescue, run on funding or fire sale is modelled. An owner's loss repeats its firm's, so do "
+            "not add the rows up.",
         ),
         cut=walk.cut or unsettled,
     )
@@ -109,7 +109,7 @@ def cascade(
     loss_rate: float,
     threshold: float,
 ) -> Cascade:
-    """Pass losses along ``steps``. A guarantee is called once; a firm's owners lose at most its net assets."""
+    """Pass losses along ``steps``. A guarantee is called once; owners lose at most the net assets."""
     leaving: defaultdict[str, list[Step]] = defaultdict(list)
     for step in steps:
         leaving[step.start].append(step)
@@ -143,7 +143,7 @@ def cascade(
                 failed[uid] = number
             total = max(worth, 0) if uid in failed else lost[uid]
             news[uid], written_off[uid] = total - written_off[uid], total
-    return Cascade(transfers, failed, settled=not any(leaving[uid] for uid in news))
+    return Cascade(transfers, failed, settled=not news)
 
 
 def _losses(transfers: pd.DataFrame, firms: pd.DataFrame, failed: Mapping[str, int]) -> pd.DataFrame:

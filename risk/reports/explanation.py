@@ -14,7 +14,7 @@ from kg.search import find
 from risk.reports import pages, reasons, scores
 from risk.reports.holdings import held
 from risk.reports.precedents import NEAREST, Precedents
-from risk.reports.profiles import profiles
+from risk.reports.profiles import STALE_MONTHS, profiles
 from risk.runs import Run
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 #: An older model is trained afresh instead of being applied to newer facts.
 _OLDEST_MODEL = timedelta(days=366)
-_STALE_MONTHS = 18
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ class Explainer:
         if not formats.missing(age):
             accounts += f", the latest figures {formats.count(int(age), 'month')} old"
         expected = len(self._precedents.cases) > 0
-        thin = known < len(usual) * 2 / 3 or (expected and (years < 2 or age > _STALE_MONTHS))
+        thin = known < len(usual) * 2 / 3 or (expected and (years < 2 or age > STALE_MONTHS))
         verdict = "Thin data, so the score is a rough guide" if thin else "The data is adequate"
         new = (
             ""
@@ -176,8 +175,8 @@ class Explainer:
         return (
             f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
             f"{self.run.as_of}. {scores.track_record(self.run)}",
-            "Each line shows the score again with one thing changed. That is what the model responds to, not a "
-            "proven cause. Peers are the firm's industry, and a figure is changed together with its trend.",
+            "Each line shows the score again with one thing changed. That is what the model responds to, not "
+            "a proven cause. Peers are the firm's industry, and a figure is changed with its trend.",
             *([f"Only the {most} riskiest of its {ties:,} neighbours were tried."] if ties > most else []),
         )
 

@@ -13,7 +13,6 @@ from kg.chains import Chains, chains
 from kg.errors import InputError, StoreError
 from kg.search import day_of
 from kg.snapshot import Snapshot
-
 from risk.reports.profiles import in_yuan, joined, profiles
 from risk.reports.scores import latest_run, scores_of
 
@@ -46,7 +45,7 @@ class Exposure:
         return float(self.holdings["expected_loss"].sum())
 
     def by(self, view: str) -> pd.DataFrame:
-        """Totals for each of one of :data:`VIEWS`, largest first. ``pd`` is weighted by the scored amounts."""
+        """Totals for each of one of :data:`VIEWS`, largest first. ``pd`` is weighted by amount."""
         if view not in VIEWS:
             raise InputError(f"Holdings cannot be added up by {view!r}. Choose from {', '.join(VIEWS)}.")
         rows = self.holdings.assign(unscored=self.holdings["amount"].where(self.holdings["pd"].isna(), 0))

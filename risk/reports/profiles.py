@@ -6,8 +6,10 @@ import pandas as pd
 
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
+from risk.features.events import DAYS_A_MONTH
 
-DAYS_IN_MONTH = 365.25 / 12
+#: Past this age, last year's annual statement is overdue.
+STALE_MONTHS = 16
 #: The agencies' common long-term scale comes first; a firm graded only on another shows that one.
 _SCALES = ["long", "chinabond"]
 
@@ -45,7 +47,7 @@ def statements(snapshot: Snapshot) -> pd.DataFrame:
 
 
 def months_between(earlier: pd.Series, later: pd.Series | date) -> pd.Series:
-    return (pd.to_datetime(later) - pd.to_datetime(earlier)).dt.days / DAYS_IN_MONTH
+    return (pd.to_datetime(later) - pd.to_datetime(earlier)).dt.days / DAYS_A_MONTH
 
 
 def _broadest(links: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Why a firm scores as it does: its score again with one figure at the peers' level, or one neighbour gone."""
+"""Reasons: a firm's score again with one figure at its peers' level, or with one neighbour gone."""
 
 from __future__ import annotations
 
@@ -80,12 +80,13 @@ def _worded(row: Any) -> tuple[str, str, str]:
     if row.kind == "neighbour":
         state = f", {trend}" if trend else ""
         return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
-    value, peers = (_shown(row.factor, each) for each in (row.value, row.peers))
+    value, peers = (in_units(row.factor, each) for each in (row.value, row.peers))
     state = f" and {trend}" if trend else ""
     return value, peers, f"{row.label}: {value}{state}, peers {peers}; PD {without} if like peers"
 
 
-def _shown(factor: str, value: Any) -> str:
+def in_units(factor: str, value: Any) -> str:
+    """A factor's value as text: a rate in percent, a large amount in yuan."""
     if formats.missing(value):
         return "unknown"
     if isinstance(value, str):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from kg.graph import Graph
     from kg.history import History
     from risk.inputs import Links
+    from risk.predictor import Predictor
     from risk.tasks.forward import ForwardTask
 
 #: The column of scores that each kind of links gives, and what the report calls it.
@@ -36,6 +38,10 @@ VARIANTS: dict[Links, tuple[str, str]] = {
 _COHORT_DAY = (5, 1)
 _REVIEW_MONTHS = 3
 _DEFAULT_COHORTS = 3
+_MEASURES = (
+    *("cases", "positives", "base_rate", "auc", "auc_low", "auc_high", "average_precision", "ks"),
+    *("precision", "recall"),
+)
 
 _log = logging.getLogger(__name__)
 
@@ -52,14 +58,14 @@ class Backtest:
     sources: tuple[str, ...]
     #: A row for each firm in each cohort: its three scores, its outcome ``y`` and its ``months_of_warning``.
     cases: pd.DataFrame
-    #: The measures of ``risk.metrics.binary`` over all cohorts, with ``caught`` and ``flagged``.
+    #: Over all cohorts. Measures of ranking pool each firm's percentile within its own cohort.
     metrics: dict[str, Any]
     by_year: pd.DataFrame
     by_ownership: pd.DataFrame
     deciles: pd.DataFrame
-    #: The model with the graph, without it, and with shuffled edges; and the graph's ``gain`` in AUC over each.
+    #: The model with the graph, without it and with shuffled edges, and the graph's ``gain`` in AUC.
     variants: pd.DataFrame
-    #: ROC, CAP and calibration points of each variant.
+    #: The points of each variant's ROC and CAP curves.
     curves: pd.DataFrame
     notes: tuple[str, ...]
 
@@ -82,9 +88,19 @@ class Backtest:
             return "The graph hurts here: the model does better, beyond chance, without its true edges."
         return "This data does not show that the graph helps: a gain of zero is within the interval."
 
+    @property
+    def surprises(self) -> list[str]:
+        """A sentence for each cohort whose number of defaults the PDs made very unlikely."""
+        return [
+            f"The PDs for {row.cohort} were too {'low' if row.base_rate > row.mean_pd else 'high'}: they "
+            f"added up to {row.mean_pd * row.cases:,.0f} defaults, and {row.positives:,} happened."
+            for row in self.by_year.itertuples()
+            if validation.is_surprise(row.positives, row.mean_pd * row.cases)
+        ]
+
     def summary(self) -> dict[str, Any]:
         """The results without the cases and curves, as plain data."""
-        plain = ("model", "task", "horizon_months", "share", "sources", "metrics", "verdict", "notes")
+        plain = ("model", "task", "share", "sources", "metrics", "verdict", "surprises", "notes")
         tables = ("by_year", "by_ownership", "deciles", "variants", "misses")
         return {name: getattr(self, name) for name in plain} | {
             name: getattr(self, name).to_dict("records") for name in tables
@@ -108,8 +124,8 @@ def backtest(
 ) -> Backtest:
     """Replay the cohorts from ``start`` to ``end``, a horizon apart; by default the last three that are over.
 
-    A year alone means its 1 May. Outcomes are those on record by ``as_of``. ``model`` defaults to that of
-    the current run. Nothing is saved or written back.
+    A year alone means its 1 May. Outcomes are those on record by ``as_of``. The model and its settings
+    default to those of the current run. Nothing is saved or written back.
     """
     from risk.tasks import load_task
 
@@ -121,12 +137,14 @@ def backtest(
     if not final.defaults_until:
         raise InputError("A back-test needs defaults on record. Load a default report with `kg load PATH`.")
     model = model or (current.model if current else "auto")
+    settings = current.settings if current and current.model == model else {}
+    fit = partial(risk.fit, history, model, question, seed=seed, **settings)
     days, notes = _cohort_days(question, start, end, final.defaults_until)
     replays, refusals = [], []
     for day in days:
         try:
             outcomes = question.outcomes(history.at(day), final)
-            replays.append(_replay(history, question, day, outcomes, model, seed, share))
+            replays.append(_replay(history, question, day, outcomes, fit, share))
         except InputError as error:
             refusals.append(error)
             notes.append(f"The cohort of {day} is left out. {error}")
@@ -188,8 +206,7 @@ def _replay(
     task: ForwardTask,
     day: date,
     outcomes: pd.DataFrame,
-    model: str,
-    seed: int,
+    fit: Callable[..., Predictor],
     share: float,
 ) -> _Replay:
     if outcomes.empty:
@@ -201,7 +218,7 @@ def _replay(
     predictors = {}
     for links, (column, title) in VARIANTS.items():
         _log.info("Cohort of %s: %s", day, title.lower())
-        predictors[links] = risk.fit(history, model, task, as_of=day, seed=seed, links=links)
+        predictors[links] = fit(as_of=day, links=links)
         cases[column] = predictors[links].scene(snapshot).score(cases.index)
 
     def scored(months: int) -> pd.Series:
@@ -235,13 +252,22 @@ def _judged(
 ) -> Backtest:
     from risk import metrics
 
+    # A list is drawn within its year. Pooled PDs would also be judged on which year was the worse.
+    columns = [column for column, _ in VARIANTS.values()]
+    places = cases.groupby("cohort")[columns].rank(pct=True)
+    flags = cases.groupby("cohort")[columns].transform(scores.flagged, share).astype(bool)
+
     def measured(rows: pd.DataFrame, column: str = "pd") -> dict[str, Any]:
-        flagged = rows["flagged"] if column == "pd" else _flagged_by_cohort(rows, column, share)
-        counts = {"flagged": int(flagged.sum()), "caught": int(rows["y"][flagged].sum())}
-        return metrics.binary(rows["y"], rows[column], rows["id"], flagged) | counts
+        flagged = flags.loc[rows.index, column]
+        ranking = metrics.binary(rows["y"], places.loc[rows.index, column], rows["id"], flagged)
+        return {name: ranking[name] for name in _MEASURES} | {
+            "mean_pd": float(rows[column].mean()),
+            "flagged": int(flagged.sum()),
+            "caught": int(rows["y"][flagged].sum()),
+        }
 
     def against(column: str) -> dict[str, float]:
-        gain = metrics.auc_gain(cases["y"], cases["pd"], cases[column], cases["id"])
+        gain = metrics.auc_gain(cases["y"], places["pd"], places[column], cases["id"])
         return {"gain": gain["gain"], "gain_low": gain["low"], "gain_high": gain["high"]}
 
     years = [
@@ -258,7 +284,8 @@ def _judged(
         for column, title in VARIANTS.values()
     ]
     curves = [
-        metrics.curves(cases["y"], cases[column]).assign(variant=title) for column, title in VARIANTS.values()
+        metrics.curves(cases["y"], places[column]).assign(variant=title)
+        for column, title in VARIANTS.values()
     ]
     return Backtest(
         model=model,
@@ -274,10 +301,6 @@ def _judged(
         ),
         deciles=validation.deciles(cases),
         variants=pd.DataFrame(variants),
-        curves=pd.concat(curves, ignore_index=True),
+        curves=pd.concat(curves, ignore_index=True).query("curve in ('roc', 'cap')"),
         notes=tuple(notes),
     )
-
-
-def _flagged_by_cohort(cases: pd.DataFrame, column: str, share: float) -> pd.Series:
-    return cases.groupby("cohort")[column].transform(scores.flagged, share).astype(bool)

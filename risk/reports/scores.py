@@ -52,7 +52,7 @@ def scores_of(run: runs.Run) -> pd.Series:
 
 
 def issuer_runs(graph: Graph, day: date) -> list[runs.Run]:
-    """The runs of ``day`` or earlier that gave firms a PD on the current run's task, the one to prefer first."""
+    """The runs up to ``day`` that gave firms a PD on the current run's task, the one to prefer first."""
     current = runs.current(graph)
     found = [
         run
@@ -118,7 +118,7 @@ def track_record(run: runs.Run) -> str:
         return "There were too few known outcomes to test this model, so treat its scores with care."
     return (
         f"On {test['cases']:,} held-out cases with {test['positives']:,} defaults, the model's AUC was "
-        f"{test['auc']:.2f} (95% interval {test['auc_low']:.2f} to {test['auc_high']:.2f}), and its riskiest 5% held "
-        f"{test['capture_top_5']:.0%} of the defaults. It forecast a default rate of {test['mean_pd']:.2%}; "
-        f"the true rate was {test['base_rate']:.2%}."
+        f"{test['auc']:.2f} (95% interval {test['auc_low']:.2f} to {test['auc_high']:.2f}), and its "
+        f"riskiest 5% held {test['capture_top_5']:.0%} of the defaults. It forecast a default rate of "
+        f"{test['mean_pd']:.2%}; the true rate was {test['base_rate']:.2%}."
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from risk.reports.profiles import DAYS_IN_MONTH
+from risk.features.events import DAYS_A_MONTH
 
 #: Stands in for an empty band's share, whose logarithm the index would otherwise need.
 _LEAST_SHARE = 1e-4
@@ -20,6 +20,14 @@ def psi(expected: pd.Series, actual: pd.Series) -> float:
         for scores in (expected, actual)
     )
     return float(((after - before) * np.log(after / before)).sum())
+
+
+def is_surprise(defaults: int, expected: float) -> bool:
+    """Whether the count lies outside the 99% Poisson range of the ``expected`` count."""
+    from scipy.stats import poisson
+
+    low, high = poisson.interval(0.99, expected)
+    return not low <= defaults <= high
 
 
 def deciles(cases: pd.DataFrame) -> pd.DataFrame:
@@ -44,6 +52,6 @@ def months_of_warning(defaults: pd.DataFrame, flags: pd.DataFrame) -> pd.Series:
     def warning(firm: str, event: pd.Timestamp) -> float:
         reviews = flags.loc[firm, flags.columns < event][::-1]
         unbroken = reviews.index[reviews.cummin()]
-        return (event - unbroken[-1]).days / DAYS_IN_MONTH if len(unbroken) else 0.0
+        return (event - unbroken[-1]).days / DAYS_A_MONTH if len(unbroken) else 0.0
 
     return pd.Series(map(warning, defaults["id"], defaults["event_date"]), defaults.index, dtype=float)

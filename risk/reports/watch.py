@@ -36,8 +36,9 @@ _LOOK_BACK = pd.DateOffset(months=3)
 _REASONS = ["reason_1", "reason_2", "reason_3"]
 _ABOUT = ["ownership", "industry", "region", "id"]
 _ISSUERS = [
-    *("rank", "name", "pd", "grade", "on_watch", "previous_pd", "change", "peer_rank", "peers", "rating"),
-    *("rated_on", "holding", "next_maturity", "next_amount", "data_age_months", *_REASONS, *_ABOUT),
+    *("rank", "name", "pd", "grade", "previous_pd", "change", "peer_rank", "peers", "industry", "ownership"),
+    *("rating", "rated_on", "holding", "next_maturity", "next_amount", "data_age_months", *_REASONS),
+    *("on_watch", "region", "id"),
 ]
 _MOVERS = ["name", "why", "pd", "rank", "previous_pd", "previous_rank", "rating", "holding"]
 
@@ -241,7 +242,7 @@ def _notes(
     run: Run, earlier: Run | None, since: date | None, table: pd.DataFrame, *, explained: bool
 ) -> list[str]:
     notes = [
-        f"PD is the calibrated probability of the task {run.task}, from the model {run.model} (run {run.id}). "
+        f"PD is a calibrated probability (task {run.task}, model {run.model}, run {run.id}). "
         f"The model, its calibration and its inputs use only what was known by {run.as_of}.",
         scores.track_record(run),
     ]
@@ -255,15 +256,15 @@ def _notes(
     else:
         notes.append("There is no earlier list to compare with.")
     notes.append(
-        "A reason gives the PD with that one figure, and its trend, at the median of the firm's industry, or with "
-        "that one tie removed. It shows what the model responds to, not a proven cause."
+        "A reason gives the PD with that one figure, and its trend, at the median of the firm's "
+        "industry, or with that one tie removed. It shows what the model responds to, not a proven cause."
         if explained
         else f"The reasons have not been worked out yet. Run `kg watchlist --as-of {run.as_of}`."
     )
     unscored = table[table["pd"].isna() & table["defaulted"].isna() & (table["holding"] > 0)]
     if len(unscored):
         notes.append(
-            f"We hold {formats.money(unscored['holding'].sum())} of {formats.count(len(unscored), 'firm')} with "
-            "no recent statement or outstanding bond on record, and so no score. `kg exposure` lists them."
+            f"We hold {formats.money(unscored['holding'].sum())} of {formats.count(len(unscored), 'firm')} "
+            "with no recent statement or outstanding bond, and so no score. `kg exposure` lists them."
         )
     return [*notes, *run.notes]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import date
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,13 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from kg import formats
+from risk.reports.profiles import STALE_MONTHS
 from risk.reports.scores import GRADE_LIMITS, GRADES
 
 if TYPE_CHECKING:
     from risk.reports.watch import Watchlist
 
-_NAVY, _RULE, _SHADE = "#1F3552", "#D5DAE1", "#FBEDEA"
+_NAVY, _RULE, _SHADE, _AMBER = "#1F3552", "#D5DAE1", "#F8DCD6", "#FDE9B8"
 _GRADE_FILLS = (
     "#D3E8D5",
     "#DFEEDA",
@@ -36,29 +38,42 @@ _CENTRED = {"align": "center"}
 _PROSE = {"text_wrap": True, "font_size": 9}
 #: Each column's width and style. One that is not here is plain text.
 _COLUMNS: dict[str, tuple[int, dict[str, Any]]] = {
-    "name": (34, {"text_wrap": True, "indent": 1}),
+    "name": (32, {"text_wrap": True, "indent": 1}),
     "pd": (9, _PD | {"bold": True}),
     "previous_pd": (10, _PD),
-    "change": (9, {"num_format": "[Color9]+0.00%;[Color10]-0.00%;0.00%"}),
+    "change": (9, {"num_format": "[Red]+0.00%;-0.00%;0.00%"}),
     "share": (10, {"num_format": "0.0%"}),
     "why": (19, {}),
+    "default_kind": (16, {"indent": 1}),
+    "industry": (11, {"indent": 1}),
     "id": (34, {"font_color": "#7A828C"}),
     **dict.fromkeys(["rank", "peer_rank", "peers"], (7, _WHOLE)),
     **dict.fromkeys(["previous_rank", "data_age_months", "issuers"], (10, _WHOLE)),
     **dict.fromkeys(["grade", "on_watch", "rating"], (8, _CENTRED)),
     **dict.fromkeys(["holding", "next_amount"], (11, _MONEY)),
     **dict.fromkeys(["rated_on", "next_maturity", "defaulted"], (12, _DATE)),
-    **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (36, _PROSE | {"indent": 1})),
+    **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (32, _PROSE | {"indent": 1})),
+}
+_FILLS: dict[str, dict[Any, str]] = {"grade": dict(zip(GRADES, _GRADE_FILLS, strict=True))}
+_WORDING: dict[str, Callable[[pd.Series], pd.Series]] = {
+    "on_watch": lambda column: column.map({True: "yes"}),
+    "default_kind": lambda column: column.str.replace("_", " "),
 }
 _HEADINGS = {"holding": "holding (¥)", "next_amount": "due then (¥)", "data_age_months": "data age (months)"}
-_UNPRINTED = ("ownership", "industry", "region", "id")
+_UNPRINTED = ("on_watch", "region", "id")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:
     """CSV that Excel opens as UTF-8, with an apostrophe before any text that it would take for a formula."""
-    texts = table.select_dtypes("str")
-    guarded = {name: texts[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in texts}
-    return table.assign(**guarded).to_csv(index=False).encode("utf-8-sig")
+
+    def guarded(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+    cells = table.apply(lambda column: column.map(guarded) if column.dtype.kind == "O" else column).rename(
+        columns=guarded
+    )
+    return cells.to_csv(index=False).encode("utf-8-sig")
 
 
 def workbook(watchlist: Watchlist) -> bytes:
@@ -103,16 +118,26 @@ def _list_sheet(book: Workbook, sheet: Worksheet, table: pd.DataFrame, printed_r
     if "reason_1" in table:
         for row in range(1, len(table) + 1):
             sheet.set_row(row, 38)
+    marks = {"data_age_months": (">", STALE_MONTHS, _AMBER), "rank": ("<=", printed_rows or 0, _SHADE)}
+    for name in table.columns.intersection(list(marks)):
+        (criteria, value, fill), place = marks[name], table.columns.get_loc(name)
+        rule = {
+            "type": "cell",
+            "criteria": criteria,
+            "value": value,
+            "format": book.add_format({"bg_color": fill}),
+        }
+        if value:
+            sheet.conditional_format(1, place, len(table), place, rule)
     sheet.freeze_panes(1, table.columns.get_loc("name") + 1)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
     sheet.repeat_rows(0)
-    left_out = _UNPRINTED if "reason_1" in table else ("id",)
-    sheet.print_area(0, 0, printed_rows or len(table), sum(name not in left_out for name in table) - 1)
+    sheet.print_area(0, 0, printed_rows or len(table), sum(name not in _UNPRINTED for name in table) - 1)
 
 
 def _write_table(book: Workbook, sheet: Worksheet, table: pd.DataFrame, top: int) -> None:
     heading = {"bold": True, "font_color": "white", "bg_color": _NAVY, "text_wrap": True, "valign": "top"}
-    sheet.set_row(top, 40 if top == 0 else 18)
+    sheet.set_row(top, 29 if top == 0 else 18)
     for place, name in enumerate(table):
         style = _COLUMNS.get(name, (0, {"indent": 1}))[1]
         align = {"align": style.get("align", "right" if "num_format" in style else "left")}
@@ -122,9 +147,10 @@ def _write_table(book: Workbook, sheet: Worksheet, table: pd.DataFrame, top: int
         )
         cell = {"valign": "vcenter", "bottom": 1, "bottom_color": _RULE, **style, **align}
         plain = book.add_format(cell)
-        fills = dict(zip(GRADES, _GRADE_FILLS, strict=True)) if name == "grade" else {"yes": _SHADE}
-        filled = {value: book.add_format(cell | {"bg_color": fill}) for value, fill in fills.items()}
-        column = table[name].map({True: "yes"}) if name == "on_watch" else table[name]
+        filled = {
+            value: book.add_format(cell | {"bg_color": fill}) for value, fill in _FILLS.get(name, {}).items()
+        }
+        column = _WORDING[name](table[name]) if name in _WORDING else table[name]
         for row, value in enumerate(column.astype(object).where(column.notna(), None), top + 1):
             # Not `write`, which would take "{=...}" for a formula whatever the options say.
             write = sheet.write_string if isinstance(value, str) else sheet.write
@@ -160,14 +186,16 @@ def _summary_sheet(book: Workbook, sheet: Worksheet, watchlist: Watchlist) -> No
         f"We hold {formats.money(watched['holding'].sum())} of issuers on watch and "
         f"{formats.money(failed['holding'].sum())} of firms in default."
         if issuers["holding"].notna().any() or failed["holding"].notna().any()
-        else "No holdings were known on this day, so that column is hidden.",
+        else "No holdings were known on this day.",
     ]
     row = paragraphs(0, f"Credit watch-list as of {watchlist.as_of}", headlines)
     sheet.write_string(row, 0, "Issuers by grade", section)
     _write_table(book, sheet, _by_grade(issuers), row + 1)
     glossary = (
-        "Peer rank is among the scored firms of one industry, 1 the riskiest. Change is in points of PD. Rating is "
-        "the latest agency grade on record. Data age is the months since the end of the latest statement's period."
+        "A shaded rank is on watch. Peer rank is among the scored firms of one industry, 1 the riskiest. "
+        "Change is in points of PD. Rating is the latest agency grade on record. Data age counts from the "
+        f"end of the latest statement's period, and is shaded past {STALE_MONTHS} months. A column with "
+        "nothing in it is hidden."
     )
     paragraphs(row + len(GRADES) + 3, "Notes", [*watchlist.notes, glossary])
 
@@ -179,4 +207,4 @@ def _by_grade(issuers: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"pd_range": bands}, index=pd.Index(GRADES, name="grade"))
     table["issuers"] = groups.size().reindex(GRADES, fill_value=0)
     table["share"] = table["issuers"] / len(issuers)
-    return table.assign(holding=groups["holding"].sum(min_count=1)).reset_index()
+    return table.assign(holding=groups["holding"].sum(min_count=1)).dropna(axis=1, how="all").reset_index()

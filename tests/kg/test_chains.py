@@ -2,6 +2,7 @@ import json
 from datetime import date, timedelta
 
 import networkx as nx
+import pandas as pd
 import pytest
 
 from kg.chains import chains
@@ -81,6 +82,17 @@ def test_a_bond_guarantee_runs_both_ways_and_ends_with_the_bond(graph):
     assert chains(graph, "Company:B", as_of="2022-01-02").to_frame().empty
 
 
+def test_terms_learnt_later_do_not_change_an_earlier_chain(graph):
+    bond = {"code": ["110001.SH"], "issuer": ["b"], "guarantor": ["a"], "start": ["2020-01-01"]}
+    graph.load(pd.DataFrame(bond), as_of="2020-02-01")
+    before = chains(graph, "b", as_of="2021-06-01").rows()
+    report = {"code": ["110001.SH"], "issuer": ["b"], "default_date": ["2022-01-01"]}
+    graph.load(pd.DataFrame(report | {"amount": [5e8], "maturity": ["2021-01-01"]}), as_of="2022-02-01")
+    assert len(before) == 1
+    assert chains(graph, "b", as_of="2021-06-01").rows() == before
+    assert chains(graph, "b", as_of="2022-06-01").steps[0].amount == 5e8
+
+
 def test_hubs_fold_and_limits_say_so(graph):
     world = World()
     for number in range(600):
@@ -108,7 +120,7 @@ def test_foreign_nodes_and_other_kinds_are_not_followed(graph):
     world.link("C", "OWNS", "B", stake=0.1)
     world.write(graph)
     graph.store.write(
-        "MATCH (b {uid: 'Company:B'}) CREATE (:Company {name: 'theirs'})-[:OWNS {known_from: date('2000')}]->(b)"
+        "MATCH (b {uid: 'Company:B'}) CREATE (:Company)-[:OWNS {known_from: date('2000')}]->(b)"
     )
     assert [party.name for party in chains(graph, "Company:B").exposed] == ["A", "C"]
     assert [party.name for party in chains(graph, "Company:B", kinds=["owner"]).exposed] == ["C"]

@@ -1,4 +1,4 @@
-"""Small graphs written straight into Neo4j, and kept in Python too, so that networkx can give a second opinion."""
+"""Small graphs written straight into Neo4j, and kept in Python for networkx to give a second opinion."""
 
 import random
 from collections import defaultdict
@@ -64,7 +64,7 @@ class World:
         return {who: when for when, who in reversed(events)}
 
     def ties(self, day, known=None):
-        """Links between parties that held on ``day``, with a bond's guarantee turned into one of its issuer."""
+        """Links between parties on ``day``, with a bond's guarantee turned into one of its issuer."""
         known = known or day
         issuers = {bond: firm for firm, _, bond, _ in self.in_force(known, "ISSUED")}
         failed = self.first_defaults(known)

@@ -11,7 +11,7 @@ import typer
 
 import kg
 from kg.errors import InputError
-from ui.cli.output import AsOf, Json, emit, show
+from ui.cli.output import AsOf, Json, emit, light_driver, show
 
 if TYPE_CHECKING:
     from kg.chains import Chains, Party, Step
@@ -39,6 +39,7 @@ def chains(
     as_json: Json = False,
 ) -> None:
     """Show who is exposed if NAME defaults."""
+    light_driver()
     from kg.chains import chains as walk
 
     with kg.connect() as graph:
@@ -55,6 +56,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find a firm by any name or code."""
+    light_driver()
     from kg.search import search as look_for
 
     with kg.connect() as graph:
@@ -69,6 +71,7 @@ def queries(
     as_json: Json = False,
 ) -> None:
     """List the named queries, or run one."""
+    light_driver()
     from kg import library
 
     if query is None:

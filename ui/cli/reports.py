@@ -214,7 +214,7 @@ def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
 def _what_if_text(result: WhatIf) -> str:
     fails = formats.count(int((result.losses["outcome"] == "fails").sum()), "more firm")
     parts = [
-        f"If {result.name} defaults, as of {result.as_of}: {len(result.losses):,} hit, and {fails} would fail.",
+        f"If {result.name} defaults, as of {result.as_of}: {len(result.losses):,} hit; {fails} would fail.",
         _table(result.losses),
         "\n".join(["Assumptions:", *(f"- {assumption}" for assumption in result.assumptions)]),
         result.cut,
@@ -228,6 +228,6 @@ def _backtest_text(result: Backtest) -> str:
             result.by_year, ["cohort", "cases", "positives", "caught", "base_rate", "mean_pd", "auc", "psi"]
         ),
         _table(result.variants, ["variant", "auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high"]),
-        "\n".join([result.verdict, *result.notes]),
+        "\n".join([result.verdict, *result.surprises, *result.notes]),
     ]
     return "\n\n".join(parts)

@@ -1,0 +1,114 @@
+import csv
+import io
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import date
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import risk
+from kg import sample
+from kg.errors import InputError, StoreError
+from risk import runs
+from risk.reports import exposure, scores, watchlist
+
+EARLIER = date(2024, 5, 1)
+
+
+@pytest.fixture(scope="module")
+def lists(desk):
+    return watchlist(desk, EARLIER), watchlist(desk)
+
+
+def test_the_list_is_the_scores_on_the_nodes(desk, lists):
+    issuers = lists[1].issuers
+    nodes = desk.query("MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN c.id AS id, c.pd AS pd")
+    assert lists[1].as_of == sample.AS_OF
+    assert dict(issuers[["id", "pd"]].to_numpy()) == pytest.approx(dict(nodes.to_numpy()))
+    assert issuers["pd"].is_monotonic_decreasing
+    assert issuers["rank"].tolist() == list(range(1, len(issuers) + 1))
+    assert issuers.groupby("industry")["peer_rank"].max().equals(issuers.groupby("industry")["peers"].first())
+    assert issuers.loc[issuers["on_watch"], "reason_3"].str.contains("PD").all()
+    held = pd.concat([issuers["holding"], lists[1].in_default["holding"]]).sum()
+    assert held == pytest.approx(exposure(desk, sample.AS_OF).holdings.dropna(subset="pd")["amount"].sum())
+
+
+def test_an_earlier_list_knows_nothing_later_and_displaces_nothing(desk, lists):
+    earlier, latest = lists
+    assert runs.current(desk) == latest.run
+    history = desk.history()
+    day = pd.Timestamp(EARLIER)
+    past = replace(
+        history, edges={kind: rows[rows["known_from"] <= day] for kind, rows in history.edges.items()}
+    )
+    blind = risk.fit(past, "gbdt", as_of=EARLIER, **latest.run.settings).scene(past.at(EARLIER)).score()
+    assert dict(earlier.issuers[["id", "pd"]].to_numpy()) == pytest.approx(blind.to_dict())
+    assert earlier.in_default["defaulted"].max() <= day < latest.in_default["defaulted"].max()
+    assert earlier.issuers["rated_on"].max() <= day
+    assert earlier.issuers["next_maturity"].min() >= day
+
+
+def test_entrants_and_leavers_are_the_difference_between_two_lists(lists):
+    before, now = (set(each.issuers.query("on_watch")["id"]) for each in lists)
+    earlier, latest = lists
+    assert latest.since == EARLIER
+    assert (set(latest.entrants["id"]), set(latest.leavers["id"])) == (now - before, before - now)
+    assert now - before
+    gone = latest.leavers["id"].isin(latest.in_default["id"])
+    assert gone.equals(latest.leavers["why"] == "defaulted")
+    change = latest.issuers.set_index("id")["pd"] - earlier.issuers.set_index("id")["pd"]
+    assert latest.issuers.set_index("id")["change"].dropna().to_dict() == pytest.approx(
+        change.dropna().to_dict()
+    )
+    assert earlier.since == date(2024, 2, 1)
+    assert "no earlier list" in " ".join(earlier.notes)
+
+
+def test_a_list_is_read_again_without_a_model(desk, market, lists):
+    script = (
+        "import sys, pathlib, kg; from risk import reports; graph = kg.connect(sys.argv[1]);"
+        "graph.home = pathlib.Path(sys.argv[2]); found = reports.watchlist(graph); reports.exposure(graph);"
+        "graph.chains(found.issuers['name'][0]);"
+        "print(found.run.id, reports.watchlist(graph, train=False).reasons.equals(found.reasons),"
+        " {'torch', 'lightgbm', 'sklearn'} & set(sys.modules))"
+    )
+    out = subprocess.check_output([sys.executable, "-c", script, market.home, desk.home], text=True)
+    assert out.split() == [lists[1].run.id, "True", "set()"]
+    assert watchlist(desk, "2024-12-31", train=False).run == lists[0].run
+    with pytest.raises(StoreError, match="kg watchlist --as-of 2020-01-01"):
+        watchlist(desk, "2020-01-01", train=False)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "{=SUM(1)}", "@home", "https://example.invalid"])
+def test_names_stay_text(lists, name):
+    found = replace(lists[1], issuers=lists[1].issuers.head(3).assign(name=name))
+    book = openpyxl.load_workbook(io.BytesIO(found.to_xlsx()))
+    assert book.sheetnames == ["Watch-list", "Entrants", "Leavers", "In default", "Summary"]
+    cell = book["Watch-list"]["B2"]
+    assert (cell.value, cell.data_type, cell.hyperlink) == (name, "s", None)
+    row = next(csv.DictReader(io.StringIO(found.to_csv().decode("utf-8-sig"))))
+    assert row["name"] == ("'" + name if name[0] in "=@" else name)
+
+
+def test_the_workbook_reads_back_as_a_table(lists, tmp_path):
+    lists[1].save(tmp_path / "list.xlsx")
+    sheets = pd.read_excel(tmp_path / "list.xlsx", sheet_name=None, engine="openpyxl")
+    assert sheets["Watch-list"]["name"].tolist() == lists[1].issuers["name"].tolist()
+    assert sheets["Watch-list"]["pd"].tolist() == pytest.approx(lists[1].issuers["pd"].tolist())
+    assert sheets["In default"]["defaulted"].tolist() == lists[1].in_default["defaulted"].tolist()
+
+
+def test_grades_and_flags():
+    pds = pd.Series({"c": 0.0, "b": 0.001, "a": 0.001, "d": 0.16})
+    assert scores.grades(pds).tolist() == ["G1", "G2", "G2", "G9"]
+    assert scores.flagged(pds, 0.3).to_dict() == {"c": False, "b": False, "a": True, "d": True}
+
+
+def test_mistakes(desk):
+    with pytest.raises(InputError, match="at most 1"):
+        watchlist(desk, share=5)
+    with pytest.raises(InputError, match="gives no PD"):
+        watchlist(desk, model="transd")
