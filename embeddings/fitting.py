@@ -1,4 +1,4 @@
-"""A whole fit: choose a recipe on validation triples, stop early, then learn the held-out triples too."""
+"""A whole fit: change recipe and stop as validation says, then learn the held-out triples too."""
 
 import hashlib
 import logging
@@ -32,16 +32,17 @@ _CHECKPOINT_SECONDS = 5.0
 class Progress:
     """Where a fit stands."""
 
-    #: The position of the chosen recipe, and each recipe's validation MRR when the choice was made.
-    choice: int = 0
-    trials: dict[str, float] = field(default_factory=dict)
-    #: The validation MRR after each pass of the chosen recipe.
+    #: For each pass so far, the position of its recipe and its validation MRR, if there is validation.
+    choices: list[int] = field(default_factory=list)
     history: list[float] = field(default_factory=list)
     best_epoch: int = 0
 
 
 class Fit:
     """Trains on ``split.train``. Test triples only filter the validation ranks, as is standard.
+
+    When validation stalls, the next recipe takes over from the best model so far. The fit ends when the
+    last one stalls. Short trials of each recipe from scratch would often pick the wrong one.
 
     With a ``checkpoint`` file, a fit of the same triples and settings carries on where an interrupted
     one stopped, and on a CPU ends with the same numbers.
@@ -75,19 +76,22 @@ class Fit:
 
     @property
     def recipe(self) -> Recipe:
-        return self.recipes[self.progress.choice]
+        """The recipe of the best pass."""
+        return self.recipes[self.progress.choices[self.progress.best_epoch - 1]]
 
     def run(self) -> Embedding:
-        """The model of the best pass. It has seen no validation or test triple."""
-        if not self._resume():
-            self._choose()
+        """The model of the best pass. It has learnt from no validation or test triple."""
+        choice = self._start()
         saved = time.monotonic()
-        while not self._done():
-            self._advance()
-            if self.checkpoint and time.monotonic() - saved >= _CHECKPOINT_SECONDS:
-                tensors = self.trainer.state() | storage.under("best", self.best.tables())
-                facts = {"key": self.key, "epochs": self.trainer.epochs, "progress": asdict(self.progress)}
-                storage.write(self.checkpoint, tensors, facts)
+        while self.trainer.epochs < self.recipes[0].epochs:
+            if self._stalled(choice):
+                choice += 1
+                if choice == len(self.recipes):
+                    break
+                self.trainer.go_on_from(self.best, self.recipes[choice], self.split.train)
+            self._advance(choice)
+            if time.monotonic() - saved >= _CHECKPOINT_SECONDS:
+                self._save()
                 saved = time.monotonic()
         return self.best
 
@@ -95,70 +99,64 @@ class Fit:
         """After :meth:`run`: the model to use, trained a fifth as long again on all triples."""
         if not len(self.split.valid) + len(self.split.test):
             return self.best
-        self.trainer.learn(self.split.everything())
+        self.trainer.go_on_from(self.best, self.recipe, self.split.everything())
         for _ in range(math.ceil(self.progress.best_epoch / 5)):
             self.trainer.epoch()
         return self.trainer.average
 
-    def _start(self, choice: int) -> None:
-        self.progress = Progress(choice)
-        self.trainer = Trainer.start(
-            self.model, self.split.train, self.domain, self.recipe, seed=self.seed, device=self.device
-        )
-
-    def _choose(self) -> None:
-        """Give each recipe an eighth of the passes, and carry on with the one that validates best."""
-        passes = min(self.recipe.epochs // 8, 4) if len(self.sample) else 0
-        if not passes:
-            return self._start(0)
-        trials, tried = {}, []
-        for choice, recipe in enumerate(self.recipes):
-            self._start(choice)
-            for _ in range(passes):
-                self._advance()
-            trials[recipe.name] = max(self.progress.history)
-            tried.append((self.trainer, self.progress, self.best))
-        self.trainer, self.progress, self.best = max(tried, key=lambda trial: max(trial[1].history))
-        self.progress.trials = trials
-        return None
-
-    def _advance(self) -> None:
+    def _advance(self, choice: int) -> None:
         loss = self.trainer.epoch()
         epoch, history = self.trainer.epochs, self.progress.history
-        report = f"{self.model}, {self.recipe.name} recipe, pass {epoch}: loss {loss:.3f}"
+        self.progress.choices.append(choice)
+        report = f"{self.model} pass {epoch}, {self.recipes[choice].name} recipe: loss {loss:.3f}"
         if len(self.sample):
             started = time.perf_counter()
-            history.append(
-                float(ranks(self.trainer.average.costs, self.sample, self.truths).reciprocal().mean())
-            )
+            found = ranks(self.trainer.average.costs, self.sample, self.truths)
+            history.append(float(found.reciprocal().mean()))
             self.validation_seconds += time.perf_counter() - started
             report += f", validation MRR {history[-1]:.4f}"
         if not history or history[-1] == max(history):
             self.best, self.progress.best_epoch = self.trainer.average.map(torch.clone), epoch
         log.info(report)
 
-    def _done(self) -> bool:
-        history, patience = self.progress.history, self.recipe.patience
-        stalled = len(history) > patience and max(history[-patience:]) < max(history[:-patience]) + _GAIN
-        return stalled or self.trainer.epochs >= self.recipe.epochs
+    def _stalled(self, choice: int) -> bool:
+        history, patience = self.progress.history, self.recipes[choice].patience
+        if len(history) <= patience or self.progress.choices[-patience] != choice:
+            return False
+        return max(history[-patience:]) < max(history[:-patience]) + _GAIN
 
-    def _resume(self) -> bool:
-        if not (self.checkpoint and self.checkpoint.exists()):
-            return False
-        tensors, facts = storage.read(self.checkpoint)
-        if facts["key"] != self.key:
-            return False
-        self._start(facts["progress"]["choice"])
-        self.progress = Progress(**facts["progress"])
-        for name, table in self.trainer.state().items():
-            table.copy_(tensors[name])
-        self.trainer.epochs = self.trainer.averaged = facts["epochs"]
-        self.best = Embedding.from_tables(self.model, storage.part(tensors, "best")).to(self.device)
-        log.info("Resuming an interrupted %s run after pass %d.", self.model, self.trainer.epochs)
-        return True
+    def _save(self) -> None:
+        if self.checkpoint:
+            tensors = self.trainer.state() | storage.under("best", self.best.tables())
+            facts = {"key": self.key, "averaged": self.trainer.averaged, "progress": asdict(self.progress)}
+            storage.write(self.checkpoint, tensors, facts)
+
+    def _start(self) -> int:
+        """Make the trainer, from the checkpoint if that is this fit's. Returns its recipe's position."""
+        tensors, facts = (
+            storage.read(self.checkpoint) if self.checkpoint and self.checkpoint.exists() else ({}, {})
+        )
+        resume = facts.get("key") == self.key
+        self.progress = Progress(**facts["progress"]) if resume else Progress()
+        choice = self.progress.choices[-1] if resume else 0
+        self.trainer = Trainer.start(
+            self.model,
+            self.split.train,
+            self.domain,
+            self.recipes[choice],
+            seed=self.seed,
+            device=self.device,
+        )
+        if resume:
+            for name, table in self.trainer.state().items():
+                table.copy_(tensors[name])
+            self.trainer.epochs, self.trainer.averaged = len(self.progress.choices), facts["averaged"]
+            self.best = Embedding.from_tables(self.model, storage.part(tensors, "best")).to(self.device)
+            log.info("Resuming an interrupted %s run after pass %d.", self.model, self.trainer.epochs)
+        return choice
 
 
 def _bytes_needed(split: Split, domain: Domain, recipe: Recipe) -> int:
-    """Seven copies of the vectors, the indexes of the queries, and a step's matrices."""
+    """Five copies of the vectors, the indexes of the queries, and a step's matrices."""
     step = 2 * recipe.batch * (min(recipe.negatives, domain.entities) + 4 * recipe.dim)
-    return 28 * domain.entities * recipe.dim + 400 * len(split.train) + 32 * step
+    return 20 * domain.entities * recipe.dim + 400 * len(split.train) + 32 * step

@@ -10,6 +10,8 @@ Effort = Literal["default", "best"]
 #: Neo4j's vector index takes no wider vectors.
 MAX_DIM = 4096
 MAX_NEGATIVES = 65_536
+#: From this many entities on, vectors are narrow by default, so that they fit in one transaction.
+_MANY = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,21 +25,27 @@ class Recipe:
     batch: int = 1024
     #: At most this many passes over the triples.
     epochs: int = 30
-    #: Stop after this many passes without a gain on the validation triples.
+    #: A recipe has stalled after this many passes without a gain on the validation triples.
     patience: int = 4
-    #: Adagrad's rate for entities and for relations.
+    #: Adagrad's rates: for vectors, translations, TransD's shifts, and the relations' second vectors.
     rate: float = 4.5
-    relation_rate: float = 1.3
+    relation_rate: float = 1.2
+    shift_rate: float = 1.0
+    projection_rate: float = 0.3
     #: The share of Adagrad's sums that is carried into the next pass.
     memory: float = 0.5
+    #: The share of its past that the running average of the parameters keeps at each pass, at most.
+    inertia: float = 0.8
     #: The length of a vector at the start.
     spread: float = 0.5
     #: The pull towards zero on the two entities of each triple.
-    decay: float = 0.0025
+    decay: float = 0.003
     #: How far a negative is weighted up for being rarely drawn: 1 estimates the full softmax.
-    correction: float = 0.65
-    #: The logit added to a query's own anchor, which a translation tends to rank first.
-    anchor_bias: float = 2.0
+    correction: float = 0.6
+    #: Added to the distance of the true answer.
+    margin: float = 0.0
+    #: Taken off the distance of a query's own anchor, which a translation tends to rank first.
+    anchor_bias: float = 2.3
     #: A query's weight is ``anchor's degree ** -hub_discount * number of answers ** -answer_discount``.
     hub_discount: float = 0.35
     answer_discount: float = 0.0
@@ -49,7 +57,9 @@ class Recipe:
                 raise InputError(f"--{name} must be between {least} and {most:,}, not {getattr(self, name)}.")
 
 
+#: For many relations between well-linked entities.
 DENSE = Recipe()
+#: For tree-like graphs with few links per entity.
 SPARSE = Recipe(
     name="sparse",
     rate=3.0,
@@ -57,9 +67,22 @@ SPARSE = Recipe(
     spread=0.35,
     decay=0.0045,
     correction=0.0,
-    anchor_bias=-1.0,
+    margin=-1.0,
+    anchor_bias=-0.7,
     hub_discount=0.58,
     answer_discount=0.75,
+)
+#: For graphs in which most links end at a few shared values, such as a province or a grade.
+HUBS = Recipe(
+    name="hubs",
+    rate=8.0,
+    relation_rate=0.2,
+    decay=0.001,
+    correction=0.15,
+    margin=2.0,
+    anchor_bias=1.3,
+    hub_discount=0.2,
+    answer_discount=0.55,
 )
 
 
@@ -67,29 +90,35 @@ def recipes(
     *,
     entities: int,
     triples: int,
+    typed: bool = False,
     effort: Effort = "default",
     dim: int | None = None,
     negatives: int | None = None,
     epochs: int | None = None,
 ) -> list[Recipe]:
-    """The recipes to try on a graph of this size, the likelier one first. A given setting holds for all."""
+    """The recipes for a graph of this shape, the likeliest first. A given setting holds for all.
+
+    Where entities are ``typed`` a query has fewer rivals, and half the width and negatives are enough.
+    """
     if effort not in ("default", "best"):
         raise InputError(f"Unknown recipe {effort!r}. Choose default or best.")
-    best = effort == "best"
-    if dim is None:
-        dim = 256 if best else 128 if entities <= 200_000 else 32
-    if negatives is None:
-        negatives = 2048 if best else 512
-    if epochs is None:
-        epochs = min(max((30_000_000 if best else 8_000_000) // triples, 3), 200 if best else 60)
+    if effort == "best":
+        size, budget, most = Recipe(dim=256, negatives=1536, patience=8, inertia=0.9), 15_000_000, 200
+    elif typed:
+        size, budget, most = Recipe(dim=64 if entities < _MANY else 32, negatives=256), 4_000_000, 60
+    else:
+        size, budget, most = Recipe(dim=128 if entities < _MANY else 32), 12_000_000, 80
+    order = [HUBS, DENSE] if typed else [DENSE, HUBS]
+    order.insert(0 if triples < 4 * entities else 1, SPARSE)
     return [
         replace(
             recipe,
-            dim=dim,
-            negatives=negatives,
-            epochs=epochs,
-            patience=12 if best else 4,
+            dim=size.dim if dim is None else dim,
+            negatives=size.negatives if negatives is None else negatives,
+            epochs=min(max(budget // triples, 3), most) if epochs is None else epochs,
+            patience=size.patience,
+            inertia=size.inertia,
             batch=min(recipe.batch, max(triples // 8, 64)),
         )
-        for recipe in ([DENSE, SPARSE] if triples >= 4 * entities else [SPARSE, DENSE])
+        for recipe in order
     ]

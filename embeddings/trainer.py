@@ -15,9 +15,6 @@ from embeddings.queries import Domain, both_ways
 from embeddings.recipe import Recipe
 from embeddings.storage import under
 
-#: The running average of the parameters keeps at most this share of its past at each pass.
-_INERTIA = 0.8
-
 
 class Trainer:
     """Moves ``embedding`` in place, on its device. ``average`` is its running mean, and ranks better.
@@ -45,7 +42,7 @@ class Trainer:
         return cls(embedding.to(device), domain, recipe, seed).learn(triples)
 
     def learn(self, triples: Tensor) -> "Trainer":
-        """From now on, fit these ``[n, 3]`` triples and start a new average."""
+        """From now on, fit these ``[n, 3]`` triples."""
         recipe = self.recipe
         self.queries = both_ways(triples.to(self.device))
         self.negatives = Negatives(
@@ -59,10 +56,17 @@ class Trainer:
         # The logit offsets of the true answer and of the anchor, which is no negative if it is an answer.
         reflexive = torch.isin(question, question[anchor == answer])
         self.offset = torch.stack(
-            [torch.zeros_like(weight), torch.where(reflexive, EXCLUDED, recipe.anchor_bias)], 1
+            [torch.full_like(weight, -recipe.margin), torch.where(reflexive, EXCLUDED, recipe.anchor_bias)], 1
         )
-        self.averaged = 0
         return self
+
+    def go_on_from(self, embedding: Embedding, recipe: Recipe, triples: Tensor) -> None:
+        """Change course: start from these parameters, and let the average follow quickly."""
+        for name, table in embedding.tables().items():
+            self.embedding.tables()[name].copy_(table)
+            self.average.tables()[name].copy_(table)
+        self.recipe, self.averaged = recipe, 2
+        self.learn(triples)
 
     def state(self) -> dict[str, Tensor]:
         """Every tensor that training changes. Copying saved ones into them resumes it."""
@@ -83,7 +87,7 @@ class Trainer:
     def epoch(self, *, among: Tensor | None = None, steps: int | None = None) -> float:
         """One pass over the triples, or those at ``among``, of at most ``steps``. Returns the mean loss."""
         loss = torch.stack([self.step(*batch) for batch in islice(self.batches(among), steps)]).mean()
-        share = 1 - min(_INERTIA, self.averaged / (self.averaged + 3))
+        share = 1 - min(self.recipe.inertia, self.averaged / (self.averaged + 3))
         for name, table in self.embedding.tables().items():
             self.average.tables()[name].lerp_(table, share)
             self.sums[name] *= self.recipe.memory
@@ -123,20 +127,21 @@ class Trainer:
         with torch.no_grad():
             vector = anchor["vector"]
             _gradient(vector).addcmul_(vector, weight + weight.roll(half, 0), value=recipe.decay / 2)
-            self._descend(embedding.entity, anchor, anchor_ids, recipe.rate)
-            self._descend(embedding.entity, negative, drawn, recipe.rate)
-            self._descend(embedding.relation, free, relation_ids, recipe.relation_rate)
+            self._descend(embedding.entity, anchor, anchor_ids)
+            self._descend(embedding.entity, negative, drawn)
+            self._descend(embedding.relation, free, relation_ids)
         return loss.detach() / len(batch)
 
-    def _descend(self, tables: Rows, rows: Rows, ids: Tensor, rate: float) -> None:
+    def _descend(self, tables: Rows, rows: Rows, ids: Tensor) -> None:
+        recipe = self.recipe
+        rates = {"vector": recipe.rate, "shift": recipe.shift_rate, "translation": recipe.relation_rate}
         for name, leaf in rows.items():
             gradient = _gradient(leaf)
             sums = self.sums[name].index_add_(0, ids, square(gradient))
-            size = sums.index_select(0, ids).add_(1e-8).rsqrt_().mul_(-rate * _RATES.get(name, 1))
+            size = (
+                sums.index_select(0, ids).add_(1e-8).rsqrt_().mul_(-rates.get(name, recipe.projection_rate))
+            )
             tables[name].index_add_(0, ids, gradient.mul_(size))
-
-
-_RATES = {}
 
 
 def _leaves(tables: Rows, ids: Tensor) -> Rows:

@@ -21,7 +21,7 @@ RETURN size(offered) AS searched, COLLECT {
       WITH DISTINCT common
       ORDER BY COUNT { (common)--() }, common.id
       LIMIT 5
-      RETURN coalesce(common.name, common.id)
+      RETURN CASE WHEN common:Category THEN common.kind + ': ' ELSE '' END + coalesce(common.name, common.id)
     }
   }
 } AS rows

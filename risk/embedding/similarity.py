@@ -1,4 +1,4 @@
-"""The firms nearest to one firm, through Neo4j's vector index. Nothing here needs torch or pandas."""
+"""The firms nearest to one firm, through Neo4j's vector index. Nothing here needs torch."""
 
 from __future__ import annotations
 

@@ -88,7 +88,10 @@ class _Job:
         self.facts = Facts.of(snapshot)
         self.split = self.facts.split(seed)
         self.recipes: list[Recipe] = recipes(
-            entities=len(self.facts.entities), triples=len(self.split.train), **settings
+            entities=len(self.facts.entities),
+            triples=len(self.split.train),
+            typed=bool(self.facts.domain.types.any()),
+            **settings,
         )
         self.notes = _notes(snapshot, self.split)
         self.reading = time.perf_counter() - started
@@ -124,7 +127,7 @@ class _Job:
             fingerprint=self.fingerprint,
             writes="embedding",
             settings=asdict(fit.recipe)
-            | {"device": str(self.device), "best_epoch": progress.best_epoch, "trials": progress.trials}
+            | {"device": str(self.device), "best_epoch": progress.best_epoch, "passes": len(progress.choices)}
             | {"nodes": len(facts.entities), "triples": len(facts.triples)},
             metrics=metrics,
             seconds={
@@ -139,7 +142,13 @@ class _Job:
         )
         tables = {
             "relations": pd.DataFrame(metrics.get("relations", [])),
-            "learning": pd.DataFrame(enumerate(progress.history, 1), columns=["epoch", "valid_mrr"]),
+            "learning": pd.DataFrame(
+                [
+                    (at + 1, self.recipes[progress.choices[at]].name, mrr)
+                    for at, mrr in enumerate(progress.history)
+                ],
+                columns=["epoch", "recipe", "valid_mrr"],
+            ),
         }
         trained = Trained(
             facts.entities, facts.relations, fit.recipe, split, final.to("cpu"), evaluated.to("cpu")

@@ -53,8 +53,10 @@ def test_random_links_are_ranked_no_better_than_by_chance():
     assert metrics["accuracy"] == pytest.approx(0.5, abs=0.08)
 
 
-def test_validation_chooses_the_recipe_and_stops_early(make):
-    fit = make(epochs=500, change=lambda tried: [replace(tried[0], name="idle", rate=0), tried[1]])
+def test_validation_changes_the_recipe_and_stops_early(make):
+    fit = make(
+        epochs=500, change=lambda tried: [replace(tried[0], name="idle", rate=0, relation_rate=0), tried[1]]
+    )
     fit.run()
     history = fit.progress.history
     assert fit.recipe.name != "idle"
@@ -76,7 +78,13 @@ def test_one_seed_repeats_exactly_and_another_does_not(make, model):
 
 
 def test_an_interrupted_fit_resumes_to_the_same_numbers(make, tmp_path, monkeypatch):
-    whole = make("transd", epochs=8)
+    def hasty(tried):
+        return [
+            replace(tried[0], rate=0, relation_rate=0, shift_rate=0, projection_rate=0, patience=1),
+            tried[1],
+        ]
+
+    whole = make("transd", epochs=8, change=hasty)
     expected = whole.run(), whole.finish()
     monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
     passes, epoch = [], Trainer.epoch
@@ -88,13 +96,14 @@ def test_an_interrupted_fit_resumes_to_the_same_numbers(make, tmp_path, monkeypa
         return epoch(trainer)
 
     monkeypatch.setattr(Trainer, "epoch", interrupted)
-    options = {"epochs": 8, "checkpoint": tmp_path / "state.safetensors"}
+    options = {"epochs": 8, "change": hasty, "checkpoint": tmp_path / "state.safetensors"}
     with pytest.raises(KeyboardInterrupt):
         make("transd", **options).run()
     resumed, before = make("transd", **options), len(passes)
     assert same(resumed.run(), expected[0])
     assert same(resumed.finish(), expected[1])
     assert passes[before] == 4
+    assert resumed.progress.choices == [0, 0, 1, 1, 1, 1, 1, 1]
 
     before = len(passes)
     make("transd", seed=5, **options).run()

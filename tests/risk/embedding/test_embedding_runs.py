@@ -1,0 +1,168 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from kg.errors import InputError, StoreError
+from risk import runs
+from risk.embedding import Trained, missing_links, place_new, similar, train_embedding
+from risk.embedding.facts import LEFT_OUT, Facts
+
+QUICK = {"dim": 16, "epochs": 15, "device": "cpu"}
+
+
+def vectors(graph):
+    rows = graph.query(
+        "MATCH (n:CreditGraph) WHERE n.embedding IS NOT NULL RETURN n.uid AS uid, n.embedding AS v"
+    )
+    return dict(zip(rows["uid"], map(np.array, rows["v"]), strict=True))
+
+
+def uid(graph, name):
+    return graph.query("MATCH (n:Company {name: $name}) RETURN n.uid AS uid", {"name": name})["uid"][0]
+
+
+def newcomer(graph, start="2021-01-01"):
+    graph.load(
+        pd.DataFrame({"owner": ["Holding 7"], "owned": ["AAA Newco"], "stake": [1.0], "start": [start]})
+    )
+
+
+@pytest.fixture
+def grouped(graph, groups):
+    graph.load(*groups.values(), as_of="2020-01-01")
+    return graph
+
+
+def test_only_what_links_tell_is_embedded(market):
+    snapshot = market.history().at(market.history().last_known)
+    facts = Facts.of(snapshot)
+    labels = set(facts.entities.str.partition(":").get_level_values(0))
+    assert {"Company", "Bond", "Rating", "Region"} <= labels
+    assert not labels & set(LEFT_OUT)
+    assert {"OWNS", "GUARANTEES Company", "GUARANTEES Bond", "LOCATED_IN 1"} <= set(facts.relations)
+    rated = facts.triples[facts.triples[:, 1] == facts.relations.get_loc("RATED Company long")]
+    ratings = snapshot.relation("RATED").query("head_label == 'Company'")
+    latest = ratings.sort_values("date").drop_duplicates(["head", "agency"], keep="last")
+    assert {(facts.entities[h], facts.entities[t]) for h, _, t in rated.tolist()} == set(
+        zip("Company:" + latest["head"], "Rating:" + latest["tail"], strict=True)
+    )
+
+
+def test_the_command_reports_ranks_and_writes_the_final_vectors(market, cli):
+    done = cli("kg-train", "transd", "--dim", 16, "--epochs", 8, "--json", home=market.home)
+    summary = json.loads(done.out)
+    metrics = summary["metrics"]
+    assert metrics["test"]["mrr"] > metrics["baseline"]["mrr"]
+    assert metrics["test"]["accuracy"] > 0.5
+    assert {"train", "evaluate", "total"} <= summary["seconds"].keys()
+    assert sum(row["triples"] for row in metrics["relations"]) == metrics["test"]["triples"]
+    trained, written = Trained.load(runs.load(market.home, summary["run"])), vectors(market)
+    assert written.keys() == set(trained.entities)
+    np.testing.assert_allclose(
+        [written[name] for name in trained.entities], trained.final.vectors(), rtol=1e-6
+    )
+    assert not torch.equal(trained.final.vectors(), trained.evaluated.vectors())
+    assert "UNDERWROTE" in cli("kg", "embeddings", "relations", home=market.home).out
+    assert not list((market.home / "checkpoints").glob("*"))
+
+
+def test_a_triples_folder_keeps_its_split_and_pykeen_agrees(graph, tmp_path, cli):
+    rows = [(f"n{a}", f"r{step}", f"n{a + step}") for a in range(60) for step in (1, 2, 3)]
+    parts = {"train": rows[:80] + rows[100:], "valid": rows[80:100:2], "test": rows[81:100:2]}
+    for name, part in parts.items():
+        (tmp_path / f"{name}.txt").write_text("".join("\t".join(row) + "\n" for row in part))
+    graph.load(tmp_path, format="triples")
+    run = train_embedding(graph, "transh", **QUICK)
+    trained = Trained.load(run)
+    for name, part in parts.items():
+        triples = getattr(trained.split, name).tolist()
+        kept = {(trained.entities[h], trained.relations[r], trained.entities[t]) for h, r, t in triples}
+        assert kept == {(f"Entity:{h}", r, f"Entity:{t}") for h, r, t in part}
+
+    model, training = trained.to_pykeen(evaluated=True)
+    from pykeen.evaluation import RankBasedEvaluator
+
+    known = [training.mapped_triples, trained.split.valid]
+    theirs = RankBasedEvaluator().evaluate(model, trained.split.test, 16, additional_filter_triples=known)
+    assert theirs.get_metric("mrr") == pytest.approx(run.metrics["test"]["mrr"])
+    assert len(similar(graph, "n5", 3)) == 3
+
+    compared = json.loads(cli("kg", "embeddings", "compare", "--epochs", 2, "--json", home=graph.home).out)
+    assert sorted(summary["model"] for summary in compared) == ["transd", "transe", "transh"]
+    assert compared[0]["metrics"]["valid"]["mrr"] >= compared[2]["metrics"]["valid"]["mrr"]
+    assert runs.current(graph, "embedding", "Entity").id == run.id
+
+
+def test_similar_issuers_and_missing_links(grouped, cli):
+    with pytest.raises(StoreError, match="kg-train"):
+        similar(grouped, "Firm 3-1")
+    with pytest.raises(StoreError, match="kg-train"):
+        missing_links(grouped)
+    train_embedding(grouped, "transe", dim=8, epochs=1)
+    train_embedding(grouped, "transe", **QUICK)
+
+    near, written = similar(grouped, "Firm 3-1", 5), vectors(grouped)
+    assert [row["name"][:7] for row in near] == ["Firm 3-"] * 5
+    assert {"Land 3", "Trade 3"} <= set(near[0]["shares"])
+    one, other = written[uid(grouped, "Firm 3-1")], written[uid(grouped, near[0]["name"])]
+    assert near[0]["similarity"] == pytest.approx(
+        one @ other / np.linalg.norm(one) / np.linalg.norm(other), abs=1e-4
+    )
+    assert len(similar(grouped, "Firm 3-1", 1000)) == 119
+    assert len(similar(grouped, "Firm 3-1", 1000, issuers_only=False)) == 143
+
+    leads = json.loads(cli("kg", "embeddings", "links", "Firm 3-0", "--json", home=grouped.home).out)
+    assert [leads[0][key] for key in ("head", "relation", "tail")] == ["Holding 3", "OWNS", "Firm 3-0"]
+    assert "Holding 3" not in set(missing_links(grouped, "Firm 3-1")["head"])
+    everywhere = missing_links(grouped, limit=1000).set_index("tail")["head"]
+    assert everywhere.filter(like="Firm").to_dict() == {"Firm 3-0": "Holding 3"}
+    with pytest.raises(InputError, match="UNDERWROTE"):
+        missing_links(grouped, relation="LIKES")
+    assert "Firm 3-" in cli("kg", "embeddings", "similar", "Firm 3-1", home=grouped.home).out
+
+
+def test_a_new_firm_gets_a_vector_and_old_ones_keep_theirs(grouped):
+    first = train_embedding(grouped, "transd", **QUICK)
+    before = vectors(grouped)
+    assert not len(place_new(grouped))
+    newcomer(grouped)
+    with pytest.raises(StoreError, match="kg embeddings update"):
+        similar(grouped, "AAA Newco")
+    assert missing_links(grouped, "AAA Newco", relation="LOCATED_IN", end="tail")["tail"][0] == "Land 7"
+    assert list(place_new(grouped)) == [uid(grouped, "AAA Newco")]
+    after = vectors(grouped)
+    assert all(np.array_equal(after[name], vector) for name, vector in before.items())
+    assert similar(grouped, "AAA Newco", 1)[0]["name"].startswith("Firm 7-")
+    assert runs.current(grouped, "embedding").settings["parent"] == first.id
+
+
+def test_later_facts_do_not_move_vectors_as_of_an_earlier_day(grouped):
+    def trained():
+        return train_embedding(grouped, "transd", as_of="2020-06-30", epochs=2, device="cpu", publish=False)
+
+    before = trained().table("scores")
+    newcomer(grouped)
+    pd.testing.assert_frame_equal(trained().table("scores"), before, check_exact=True)
+
+
+def test_graphs_with_few_links_or_none(graph):
+    graph.load(pd.DataFrame({"name": ["Lone Firm"], "founded": ["2001-01-01"], "registered_capital": [1e6]}))
+    with pytest.raises(StoreError, match="no links to embed"):
+        train_embedding(graph, "transe")
+    newcomer(graph)
+    run = train_embedding(graph, "transh")
+    assert run.metrics["test"] == {}
+    assert "untested" in run.notes[0]
+    assert len(vectors(graph)) == 2
+    assert [row["name"] for row in similar(graph, "AAA Newco")] == ["Holding 7"]
+    assert missing_links(graph).empty
+
+
+def test_finding_similar_issuers_imports_no_torch():
+    code = "import sys; from risk.embedding import similar; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
