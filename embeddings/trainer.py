@@ -13,6 +13,7 @@ from embeddings.loss import cross_entropy
 from embeddings.negatives import EXCLUDED, Negatives
 from embeddings.queries import Domain, both_ways
 from embeddings.recipe import Recipe
+from embeddings.replay import Replay
 from embeddings.storage import under
 
 
@@ -58,6 +59,7 @@ class Trainer:
         self.offset = torch.stack(
             [torch.full_like(weight, -recipe.margin), torch.where(reflexive, EXCLUDED, recipe.anchor_bias)], 1
         )
+        self.replay = Replay()
         return self
 
     def go_on_from(self, embedding: Embedding, recipe: Recipe, triples: Tensor) -> None:
@@ -95,11 +97,17 @@ class Trainer:
         self.averaged += 1
         return float(loss)
 
-    @torch.enable_grad()
     def step(self, batch: Tensor, drawn: Tensor) -> Tensor:
+        """Learn from one of :meth:`batches`. Returns its mean loss."""
+        queries = self.queries.index_select(0, batch)
+        bias = self.negatives.bias(batch, queries, drawn, self.dtype)
+        return self.replay(self._update, batch, queries, drawn, bias)
+
+    @torch.enable_grad()
+    def _update(self, batch: Tensor, queries: Tensor, drawn: Tensor, bias: Tensor) -> Tensor:
         embedding, form, recipe = self.embedding, self.embedding.form, self.recipe
         half = len(batch) // 2
-        queries, weight = self.queries.index_select(0, batch), self.weight.index_select(0, batch)
+        weight = self.weight.index_select(0, batch)
         anchor_ids, relation_ids, _ = queries.T.contiguous()
         anchor = _leaves(embedding.entity, anchor_ids)
         negative = _leaves(embedding.entity, drawn)
@@ -119,7 +127,7 @@ class Trainer:
             own=own,
             offset=self.offset.index_select(0, batch),
             shared=shared,
-            bias=self.negatives.bias(batch, queries, drawn, self.dtype),
+            bias=bias,
             weight=weight,
         )
         loss.backward()

@@ -71,3 +71,15 @@ def test_folding_in_places_new_firms_and_moves_nothing_else(model, groups):
     for name, table in trainer.average.tables().items():
         assert torch.equal(grown.tables()[name][: len(table)], table)
     assert ranks(grown.costs, torch.tensor([[304, 0, 330]]), Truths(triples, larger))[1] <= 2
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_replayed_steps_on_a_gpu_equal_plain_ones(model, groups):
+    losses = []
+    for replayed in True, False:
+        trainer = Trainer.start(model, *groups, RECIPE, seed=0, device=torch.device("cuda"))
+        trainer.dtype = torch.float32
+        if not replayed:
+            trainer.replay = lambda function, *inputs: function(*inputs)
+        losses.append([trainer.epoch() for _ in range(3)])
+    assert losses[0] == pytest.approx(losses[1], rel=0.01)
