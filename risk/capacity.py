@@ -44,6 +44,6 @@ def choose_fanout(
         if size * (kept + working) <= free / 2 and (size <= _MOST_EDGES_PER_BATCH or fanout == 1):
             return fanout
     raise InputError(
-        f"Even with one neighbour of each kind, a batch needs about {2 * size * (kept + working) / 1e9:.1f} GB, "
+        f"Even a sampled batch needs about {2 * size * (kept + working) / 1e9:.1f} GB, "
         f"and {free / 1e9:.1f} GB is free. Lower batch_size, width or depth with --set."
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from kg.schema import ALWAYS
 from kg.snapshot import Snapshot
-from risk.features import from_graph
+from risk.features import factor_of, from_graph
 from risk.features.neighbours import Surroundings
 from risk.features.own import bond_features, company_features
 from risk.features.ties import ties
@@ -73,7 +73,7 @@ class View:
     """How a run looks at any snapshot."""
 
     node: str
-    #: What is left out: properties, relation types, or parts of one such as ``RATED.latest``.
+    #: What is left out: factors, properties, relation types, or parts of one such as ``RATED.latest``.
     hidden: tuple[str, ...] = ()
     links: Links = "real"
     #: The years of statements to keep as separate columns.
@@ -92,17 +92,11 @@ class Describer:
         self._snapshot, self._view = _without(snapshot, view.hidden), view
         self._ids = snapshot.nodes["Company"].index
         self._today = pd.Timestamp(snapshot.as_of)
-        shuffle = np.random.default_rng(view.seed) if view.links == "shuffled" else None
-        everyone = pd.DataFrame(
-            {"id": self._ids, "date": pd.Timestamp(ALWAYS) if view.dated else self._today}
-        )
-        self._firms = company_features(self._snapshot, everyone, years=view.years)
-        self._ties = ties(self._snapshot, shuffle=shuffle)
-        self._peers = self._firms.select_dtypes(exclude="number").drop(
-            columns="rating:grade", errors="ignore"
-        )
-        if shuffle:
-            self._peers = self._peers.sample(frac=1, random_state=shuffle).reset_index(drop=True)
+        self._firms = self._firms_on(pd.Timestamp(ALWAYS) if view.dated else self._today)
+        self._ties = ties(self._snapshot, shuffle=self._shuffler())
+        self._categories = self._firms.select_dtypes(exclude="number").filter(regex="^[^:]*$")
+        if shuffle := self._shuffler():
+            self._categories = self._categories.sample(frac=1, random_state=shuffle, ignore_index=True)
         self.surroundings = Surroundings(self._snapshot, self._firms, self._ties)
         figures = self._firms.select_dtypes("number").filter(regex="^[^:]*$|count$")
         self._nodes = pd.concat([self._ties.nodes, self.surroundings.signals["defaulted"], figures], axis=1)
@@ -139,14 +133,35 @@ class Describer:
             # Which banks and guarantors the issuer's other bonds have may lie in this bond's future.
             inherited = links[~links["relation"].str.endswith(("underwriter", "agency", "guarantor"))]
             links = pd.concat([inherited, _into(bond, self._ties.to_bonds)], ignore_index=True)
-        peers = self.surroundings.peer_features(table, firm, self._peers)
+        table = pd.concat(
+            [table, self._peers(cases, firm), self.surroundings.tie_features(links, firm)], axis=1
+        )
         inputs = Inputs(
-            table=pd.concat([table, peers, self.surroundings.tie_features(links, firm)], axis=1),
+            table=table[[column for column in table if factor_of(column) not in self._view.hidden]],
             links=links.astype({"relation": "category"}),
             nodes=self._nodes,
             edges=self._ties.edges,
         )
         return inputs.without_graph() if self._view.links == "none" else inputs
+
+    def _firms_on(self, day: pd.Timestamp) -> pd.DataFrame:
+        everyone = pd.DataFrame({"id": self._ids, "date": day})
+        return company_features(self._snapshot, everyone, years=self._view.years)
+
+    def _peers(self, cases: pd.DataFrame, firm: np.ndarray) -> pd.DataFrame:
+        """A dated case is compared with its peers as they all stood at the last year's end."""
+
+        def looked_up(firms: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
+            return self.surroundings.peer_features(firms, self._categories).reindex(firm[rows]).set_axis(rows)
+
+        if not self._view.dated or self._categories.empty or cases.empty:
+            return looked_up(self._firms, cases.index)
+        years = cases.groupby((cases["date"] + pd.Timedelta(days=1)).dt.year - 1).groups
+        parts = [looked_up(self._firms_on(pd.Timestamp(year, 12, 31)), rows) for year, rows in years.items()]
+        return pd.concat(parts).sort_index()
+
+    def _shuffler(self) -> np.random.Generator | None:
+        return np.random.default_rng(self._view.seed) if self._view.links == "shuffled" else None
 
 
 def _into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:

@@ -115,8 +115,8 @@ def labelled_cases(history: History, snapshot: Snapshot, task: Task) -> list[tup
             else "rarer classes"
         )
         raise InputError(
-            f"Task {task.name} has {found} issuers with {kind} by {snapshot.as_of}, and needs {LEAST_ISSUERS}. "
-            "Load more statements and outcomes, or choose a later --as-of."
+            f"Task {task.name} has {found} issuers with {kind} by {snapshot.as_of}, "
+            f"and needs {LEAST_ISSUERS}. Load more statements and outcomes, or choose a later --as-of."
         )
     return cohorts
 

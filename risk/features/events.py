@@ -16,9 +16,10 @@ def default_events(snapshot: Snapshot) -> pd.DataFrame:
 
 
 def grades(snapshot: Snapshot, label: str) -> pd.DataFrame:
-    """``head``, ``date``, ``agency``, ``scale``, ``outlook``, ``grade``, ``notch`` and ``move``, oldest first.
+    """``head``, ``date``, ``agency``, ``scale``, ``outlook``, ``grade``, ``notch`` and ``move``.
 
-    ``move`` is the notches lost since that agency's previous grade. Of one day's grades the worst is last.
+    Oldest first. ``move`` is the notches lost since that agency's previous grade.
+    Of one day's grades the worst is last.
     """
     edges = snapshot.edges[EdgeType(label, "RATED", "Rating")]
     rating = snapshot.nodes["Rating"].iloc[edges["tail"]].set_axis(edges.index)

@@ -67,6 +67,7 @@ _NAMES = {
     "bond_spread": ("Coupon over the market", "发行利差"),
     "bond_months": ("Term in months", "期限（月）"),
     "bond_months_left": ("Months to maturity", "剩余期限（月）"),
+    "bond_vintage": ("Year of issue", "发行年份"),
     "bond_rating": ("Bond grade (1 is AAA)", "债项评级（1为AAA）"),
     "bond_type": ("Bond type", "债券类型"),
     "bond_market": ("Market", "交易场所"),

@@ -16,9 +16,11 @@ DISTRESS = ("defaulted", "recent_default", "downgraded", "sued")
 #: Figures that are ranked among peers and averaged over neighbours.
 _KEY_FIGURES = (
     *("total_assets", "debt_ratio", "return_on_assets", "cash_to_debt", "short_term_debt_share"),
-    *("interest_cover", "rating", "bond_spread", "last_spread"),
+    *("interest_cover", "rating", "last_spread"),
 )
 _RANKED_WITHIN = ("industry_2", "industry_1", "region_1")
+#: The size of a firm's peers stands for the economy behind it.
+_SIZED_WITHIN = ("region_1", "region_2", "industry_2", "ownership")
 #: A rate among peers is drawn towards zero by this many imaginary sound firms.
 _PRIOR_PEERS = 10
 _MAX_LAWSUIT_SIGNALS = 12
@@ -72,20 +74,22 @@ class Surroundings:
         ]
         return pd.concat(parts, axis=1).astype("float32").add_prefix(f"{TIES}:")
 
-    def peer_features(self, table: pd.DataFrame, firm: np.ndarray, categories: pd.DataFrame) -> pd.DataFrame:
-        """Distress rates among, and ranks within, the firms that share each of ``categories`` (by firm)."""
+    def peer_features(self, firms: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
+        """By firm: its peers' distress and its standing among them, for each of its ``categories``."""
         distress = self.signals[self.distress].drop(columns="defaulted")
-        own = categories.reindex(firm).set_axis(table.index)
-        parts = [table[[]]]
-        for name in categories:
-            groups = distress.groupby(categories[name])
-            rates = (groups.transform("sum") - distress) / (
-                groups.transform("size") + _PRIOR_PEERS
-            ).to_numpy()[:, None]
-            parts.append(rates.reindex(firm).set_axis(table.index).add_prefix(f"{name}:peer_"))
-        figures = table[table.columns.intersection(_KEY_FIGURES)]
-        for name in own.columns.intersection(_RANKED_WITHIN):
-            parts.append(figures.groupby(own[name]).rank(pct=True).add_suffix(f":peer_rank_{name}"))
+        figures = firms[firms.columns.intersection(_KEY_FIGURES)]
+        parts = [firms[[]]]
+        for name, group in categories.items():
+            others = distress.groupby(group).transform("sum") - distress
+            peers = group.map(group.value_counts()).astype(float) + _PRIOR_PEERS
+            parts.append(others.div(peers, axis=0).add_prefix(f"{name}:peer_"))
+            if name in _RANKED_WITHIN:
+                parts.append(figures.groupby(group).rank(pct=True).add_suffix(f":peer_rank_{name}"))
+            if name in _SIZED_WITHIN and "total_assets" in firms:
+                sizes = firms["total_assets"].groupby(group)
+                totals = {f"{name}:peer_{how}": sizes.transform(how) for how in ("median", "max", "sum")}
+                place = sizes.rank(ascending=False)
+                parts.append(pd.DataFrame(totals | {f"total_assets:peer_place_{name}": place}))
         return pd.concat(parts, axis=1).astype("float32")
 
 

@@ -32,14 +32,15 @@ def company_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int = 1)
 def bond_features(snapshot: Snapshot, cases: pd.DataFrame) -> pd.DataFrame:
     """A row for each case.
 
-    ``balance`` is left out, as an export shows it only as it stood at the end. Terms are in whole months,
-    as a count of days would show which bonds ran over a leap day, and so when they were issued.
+    ``balance`` is left out, as an export shows it only as it stood at the end. Terms are in whole months:
+    a count of days would mark the bonds that ran over a leap day, and so smuggle in the vintage.
     """
     bonds = snapshot.nodes["Bond"].reindex(cases["id"]).set_axis(cases.index)
     parts = [
         bonds.select_dtypes("number").drop(columns="balance"),
         ((bonds["maturity"] - bonds["start"]).dt.days / DAYS_A_MONTH).round().rename("months"),
         ((bonds["maturity"] - cases["date"]).dt.days / DAYS_A_MONTH).round().rename("months_left"),
+        bonds["start"].dt.year.rename("vintage"),
         _spread(snapshot).reindex(cases["id"]).set_axis(cases.index).rename("spread"),
         _categories(snapshot, "Bond", cases),
         _ratings(snapshot, "Bond", cases),

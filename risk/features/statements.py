@@ -45,7 +45,7 @@ _RECORD_YEARS = 6
 
 
 def statement_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int) -> pd.DataFrame:
-    """From each case's statements for periods up to its date. ``years`` above 1 adds earlier years' values."""
+    """From each case's statements for periods up to its date. ``years`` above 1 adds lags."""
     reported = snapshot.edges[EdgeType("Company", "REPORTED", "Statement")]
     if reported.empty:
         return pd.DataFrame(index=cases.index)

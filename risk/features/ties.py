@@ -24,7 +24,7 @@ _ROLES = {
     "COVERS": ("agency", None),
 }
 _ONE_WAY = ("Government", "Agency")
-_COMMON_OFFICES = ("director", "supervisor", "executive", "chairman", "legal representative")
+_COMMON_OFFICES = ("director", "supervisor", "executive", "chair", "legal representative")
 
 
 @dataclass(frozen=True)

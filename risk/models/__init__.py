@@ -16,6 +16,7 @@ MODELS = {
     "corptree": "corptree:CorpTreeModel",
     "iowa": "iowa:Iowa",
     "gbdt": "gbdt:Gbdt",
+    "forest": "forest:Forest",
     "logistic": "logistic:Logistic",
     "agency": "logistic:Agency",
 }

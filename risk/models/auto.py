@@ -16,6 +16,7 @@ from risk.sample import Fold, Sample
 MEMBERS: dict[str, tuple[str, dict[str, Any]]] = {
     "trees": ("gbdt", {}),
     "smooth trees": ("gbdt", {"random_splits": True, "leaves": 16, "learning_rate": 0.06, "auxiliary": 0.1}),
+    "forest": ("forest", {}),
     "linear": ("logistic", {"neighbours": True}),
     "network": ("rgcn-bkg", {}),
 }

@@ -1,6 +1,7 @@
 """The contract that every model keeps."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,6 +42,8 @@ class Model(ABC):
     years: ClassVar[int] = 1
 
     def __init__(self, name: str, settings: Mapping[str, Any], *, seed: int, device: str) -> None:
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+            raise InputError(f"Unknown device {device!r}. Choose auto, cpu, cuda or cuda:N.")
         self.name, self.seed, self.device = name, seed, device
         try:
             self.settings: Any = self.Options(**settings)

@@ -20,6 +20,7 @@ _FIRMS_AT_ONCE = 1024
 
 
 class CorpTreeSettings(NetworkSettings):
+    folds: int = Field(3, ge=2, le=20)
     steps: int = Field(600, ge=1, le=1_000_000)
     batch_size: int = Field(64, ge=16, le=65_536)
     penalty: float = Field(0.001, ge=0)
@@ -32,7 +33,7 @@ class CorpTreeSettings(NetworkSettings):
 
 
 class CorpTreeModel(NetworkModel):
-    """Every filed indicator is a vertex. A missing year takes the nearest known value, or else the median."""
+    """Every indicator is a vertex. A missing year takes the nearest known value, or the median."""
 
     Options = CorpTreeSettings
     uses_graph = False
@@ -43,8 +44,8 @@ class CorpTreeModel(NetworkModel):
         names = list(dict.fromkeys(factor_of(column) for column in table if is_lag(column)))
         if not 2 <= len(names) <= MAX_INDICATORS:
             raise InputError(
-                f"corptree needs 2 to {MAX_INDICATORS} indicators in annual statements, and found {len(names)}. "
-                "Load statements, or choose another model."
+                f"corptree needs 2 to {MAX_INDICATORS} indicators in annual statements, "
+                f"and found {len(names)}. Load statements, or choose another model."
             )
         self.setup["knots"] = {
             name: normal_scores(self._years(table, name).to_numpy().ravel()) for name in names

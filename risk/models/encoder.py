@@ -58,6 +58,10 @@ class Encoder:
             column[:] = np.interp(column, quantiles, scores)
         return np.nan_to_num(matrix, copy=False).copy(order="C")
 
+    def padded(self, table: pd.DataFrame, *, scaled: bool = True) -> np.ndarray:
+        """With a last column of zeros, for the libraries that refuse a matrix with no columns."""
+        return np.pad(self.scaled(table) if scaled else self.raw(table), ((0, 0), (0, 1)))
+
 
 def normal_scores(values: np.ndarray) -> list[list[float]]:
     """The distinct quantiles of ``values``, and the mean normal score of each."""

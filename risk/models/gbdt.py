@@ -38,7 +38,7 @@ class Gbdt(Model):
     def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
         options, classes = self.settings, len(sample.classes)
         self.encoder = Encoder.fit(sample.inputs.table)
-        x = self._matrix(sample.inputs)
+        x = self.encoder.padded(sample.inputs.table, scaled=False)
         parameters = {
             **(
                 {"objective": "multiclass", "num_class": classes}
@@ -78,7 +78,7 @@ class Gbdt(Model):
         )
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        x = self._matrix(inputs)
+        x = self.encoder.padded(inputs.table, scaled=False)
         return np.mean([_logits(booster, x) for booster in self.boosters], axis=0)
 
     def tables(self, inputs: Inputs, ids: pd.Index) -> dict[str, pd.DataFrame]:
@@ -93,10 +93,6 @@ class Gbdt(Model):
     def restore(self, values: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self.encoder, self.texts = Encoder(**values["encoder"]), values["boosters"]
         self.boosters = [lgb.Booster(model_str=text) for text in self.texts]
-
-    def _matrix(self, inputs: Inputs) -> np.ndarray:
-        """With a last column of zeros, as LightGBM refuses a matrix with none."""
-        return np.pad(self.encoder.raw(inputs.table), ((0, 0), (0, 1)))
 
 
 def _logits(booster: lgb.Booster, x: np.ndarray) -> np.ndarray:

@@ -132,8 +132,7 @@ class Iowa(Model):
         self._fit_panels()
 
     def _matrix(self, inputs: Inputs) -> np.ndarray:
-        """With a last column of zeros, so that there is always one."""
-        return np.pad(self.encoder.scaled(inputs.table), ((0, 0), (0, 1))).astype(float)
+        return self.encoder.padded(inputs.table).astype(float)
 
     def _fit_panels(self) -> None:
         x, truth = self.arrays["x"], self.arrays["truth"]

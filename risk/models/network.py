@@ -17,7 +17,6 @@ from risk.sample import Fold, Sample
 
 
 class NetworkSettings(Settings):
-    folds: int = Field(3, ge=2, le=20)
     width: int = Field(32, ge=8, le=1024, multiple_of=8)
     #: The fewest steps per fold. Large samples get three passes.
     steps: int = Field(80, ge=1, le=1_000_000)

@@ -15,7 +15,7 @@ class BaseTask(BaseModel):
 
     name: str
     node: Literal["Company", "Bond"] = "Company"
-    #: Relation types and properties that no model may see.
+    #: Relation types, properties and factors that no model may see.
     hide: tuple[str, ...] = ()
     #: What would show the answer for any task of this kind.
     gives_away: ClassVar[tuple[str, ...]] = ()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -38,14 +39,15 @@ def test_predictions_keep_the_base_rate_with_or_without_smote(smote):
     assert float(p.mean()) == pytest.approx(float(y.float().mean()), rel=0.25)
 
 
-def one_of_two(rank, folder):
+def one_of_two(rank):
+    folder = Path.cwd()
     dist.init_process_group("gloo", init_method=f"file://{folder}/meeting", rank=rank, world_size=2)
     torch.save(trained()[0], folder / f"{rank}.pt")
     dist.destroy_process_group()
 
 
 def test_two_processes_learn_what_one_does(tmp_path):
-    script = f"import pathlib, runpy, sys; runpy.run_path({__file__!r})['one_of_two'](int(sys.argv[1]), pathlib.Path.cwd())"
+    script = f"import runpy, sys; runpy.run_path({__file__!r})['one_of_two'](int(sys.argv[1]))"
     workers = [subprocess.Popen([sys.executable, "-c", script, rank], cwd=tmp_path) for rank in "01"]
     assert [worker.wait(timeout=120) for worker in workers] == [0, 0]
     first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in range(2))

@@ -141,7 +141,7 @@ def test_networks_learn_from_a_neighbour(name, settings, device):
     [
         ("gbdt", {"depth": 2}, "Its settings are"),
         ("crgnn", {"width": 0}, "width"),
-        ("forest", {}, "Choose from"),
+        ("oracle", {}, "Choose from"),
     ],
 )
 def test_mistakes_are_named(name, settings, words):
