@@ -8,4 +8,4 @@ CALL (firm) {
   RETURN sum(holds.amount / CASE issuers WHEN 0 THEN 1 ELSE issuers END) AS held
 }
 RETURN firm.uid AS uid, held,
-  COLLECT { MATCH (firm)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN min(event.date) }[0] AS defaulted
+  COLLECT { MATCH (firm)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS defaulted

@@ -56,9 +56,10 @@ def people(rng: np.random.Generator, size: int) -> Texts:
 
 
 def distinct(names: Texts) -> Texts:
-    """The names, with a number after each repeat."""
+    """The names, with a word after the first few repeats of each and a number after the rest."""
     repeat = pd.Series(names).groupby(names, sort=False).cumcount().to_numpy()
-    return np.where(repeat > 0, names + numbered(" No. ", repeat + 1), names)
+    words = texts(", East, West, North, South", ",")
+    return names + np.where(repeat < len(words), words.take(repeat, mode="clip"), numbered(" No. ", repeat))
 
 
 def numbered(prefix: str, numbers: NDArray[np.integer], width: int = 0) -> Texts:

@@ -107,9 +107,10 @@ def _remove(graph: Graph) -> list[str]:
     for run in runs.list_runs(graph.home) if len(generated) else []:
         graph.delete_run(run.id)
         shutil.rmtree(run.folder)
-    for source in generated.itertuples():
-        log.info("Removing %s", source.name)
-        graph.unload(source.id)
+    if len(generated):
+        graph.unload(*generated["id"])
+    for folder in graph.home.glob(f"{PREFIX}[0-9]*-[0-9]*/"):
+        shutil.rmtree(folder)
     return list(generated["name"])
 
 

@@ -3,15 +3,18 @@
 Each control here takes its value from the address, and writes a change straight back to it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from kg.dates import as_date
 from ui.explorer import workspace
 from ui.explorer.words import language, t
+
+T = TypeVar("T")
 
 #: What stays in the address from page to page.
 _KEPT = ("lang", "as_of")
@@ -86,14 +89,16 @@ def choice(
 ) -> str:
     """One key of ``choices``, whose values are what the control shows."""
     chosen = get(name) if get(name) in choices else default or next(iter(choices))
-    shown = {"label": label, "options": list(choices), "format_func": choices.get, "required": True}
-    return _bind(control, name, chosen, str, resets, **shown, **options)
+    options |= {"label": label, "options": list(choices), "format_func": choices.get}
+    if control == st.segmented_control:
+        options["required"] = True
+    return _bind(control, name, chosen, str, resets, **options)
 
 
 def several(label: str, name: str, choices: Mapping[str, str], **options: Any) -> list[str]:
     chosen = [value for value in st.query_params.get_all(name) if value in choices]
-    shown = {"label": label, "options": list(choices), "format_func": choices.get, "placeholder": label}
-    return _bind(st.multiselect, name, chosen, list, select_all=False, **shown, **options)
+    options |= {"label": label, "options": list(choices), "format_func": choices.get, "placeholder": label}
+    return _bind(st.multiselect, name, chosen, list, select_all=False, **options)
 
 
 def flag(label: str, name: str, *, default: bool = False, **options: Any) -> bool:
@@ -109,6 +114,19 @@ def tabs(name: str, choices: Mapping[str, str], *, resets: Sequence[str] = ()) -
         st.tabs, name, choices[chosen], lambda tab: keys[labels.index(tab)], resets, tabs=labels
     )
     return chosen, containers[keys.index(chosen)]
+
+
+def search(label: str, name: str, **options: Any) -> str:
+    """A box that answers while the user types."""
+    return text(label, name, type="search", live=True, max_chars=200, **options)
+
+
+@contextmanager
+def view(views: Mapping[str, tuple[str, T]], *, resets: Sequence[str] = ()) -> Iterator[T]:
+    """Tabs for ``views``, each a title and a value. Gives the open one's value, inside that tab."""
+    chosen, tab = tabs("tab", {name: title for name, (title, _) in views.items()}, resets=resets)
+    with tab:
+        yield views[chosen][1]
 
 
 def _bind(

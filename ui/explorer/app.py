@@ -13,21 +13,21 @@ from ui.explorer.words import LANGUAGES, language, t
 log = logging.getLogger(__name__)
 
 _PAGES = {
-    "watchlist": ("Watch-list", "format_list_numbered", watchlist.show),
-    "company": ("Company", "apartment", company.show),
-    "chains": ("Default chains", "account_tree", chains.show),
-    "cypher": ("Cypher", "terminal", cypher.show),
-    "models": ("Models", "monitoring", models.show),
-    "data": ("Data", "database", data.show),
+    "watchlist": ("Watch-list", watchlist.show),
+    "company": ("Company", company.show),
+    "chains": ("Default chains", chains.show),
+    "cypher": ("Cypher", cypher.show),
+    "models": ("Models", models.show),
+    "data": ("Data", data.show),
 }
 
 
 def main() -> None:
+    workspace.look_again()
+    # A page gets no icon, since Streamlit would fetch it from Google for the browser's tab.
     pages = {
-        name: st.Page(
-            show, title=t(title), icon=f":material/{icon}:", url_path=name, default=name == "watchlist"
-        )
-        for name, (title, icon, show) in _PAGES.items()
+        name: st.Page(show, title=t(title), url_path=name, default=name == "watchlist")
+        for name, (title, show) in _PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="top")
     address.arrive(pages, page.url_path)

@@ -29,12 +29,12 @@ def subject(text: str) -> None:
 
 def small(*lines: str) -> None:
     if lines:
-        st.html("".join(f'<p class="kg-small">{escape(line)}</p>' for line in lines))
+        st.html("".join(f'<p class="kg-small">{_with_code(line)}</p>' for line in lines))
 
 
 def notice(text: str, tone: Literal["info", "warning", "error", "success"] = "info") -> None:
     """A sentence in a box, with `commands` set as code."""
-    body = re.sub(r"`(kg[ -][^`]*)`", r"<code>\1</code>", escape(text))
+    body = _with_code(text)
     st.html(f'<div class="kg-notice {tone}" role="{"alert" if tone == "error" else "status"}">{body}</div>')
 
 
@@ -58,13 +58,21 @@ def facts(values: Mapping[str, str]) -> None:
     st.html(f'<dl class="kg-facts">{"".join(rows)}</dl>')
 
 
+def download(label: str, make: Callable[[], bytes | str], name: str, tip: str | None = None) -> None:
+    """A button whose file is made only when it is clicked."""
+    st.download_button(label, make, name, help=tip, icon=":material/download:", on_click="ignore")
+
+
 def component(name: str, key: str, data: Mapping[str, Any], on_pick: Callable[[Any], None]) -> None:
     """Mount ``static/<name>.js``. ``on_pick`` gets what it reports, before the page is drawn again."""
     _renderer(name)(key=key, data=data, on_picked_change=lambda: on_pick(st.session_state[key]["picked"]))
 
 
+def _with_code(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 @cache
 def _renderer(name: str) -> Callable[..., Any]:
-    return st.components.v2.component(
-        name, **{part: asset(f"{name}.{part}") for part in ("html", "css", "js")}
-    )
+    html, css, js = (asset(f"{name}.{part}") for part in ("html", "css", "js"))
+    return st.components.v2.component(name, html=html, css=css, js=js)

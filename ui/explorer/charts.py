@@ -10,9 +10,12 @@ from ui.explorer import palette
 
 Spec = dict[str, Any]
 
+GUIDE = {"type": "line", "color": palette.GREY, "strokeDash": [4, 3], "strokeWidth": 1.2, "tooltip": False}
+_INK = "#5d6a7a"
 _STYLE = {
-    "axis": {"labelColor": "#5d6a7a", "titleColor": "#5d6a7a", "gridColor": "#edf0f4", "titleFontSize": 12},
-    "legend": {"orient": "bottom", "title": None, "labelLimit": 240},
+    "axis": {"labelColor": _INK, "titleColor": _INK, "gridColor": "#edf0f4", "titleFontSize": 12},
+    "legend": {"orient": "top", "title": None, "labelLimit": 240, "padding": 0, "symbolSize": 70},
+    "padding": {"bottom": 4},
     "mark": {"color": palette.BLUE},
 }
 
@@ -30,8 +33,13 @@ def days(name: str) -> Spec:
     )
 
 
-def number_format(largest: float) -> str:
-    return "~s" if abs(largest) >= 1e5 else ""
+def numbers(name: str, title: str | None = None, *, percent: bool = False) -> Spec:
+    """A channel of numbers, with large ones as 250M or 1.2bn."""
+    short = (
+        "abs(datum.value) < 1e5 ? format(datum.value, ',~r') : replace(format(datum.value, '~s'), 'G', 'bn')"
+    )
+    axis = {"format": ".1~%"} if percent else {"labelExpr": short}
+    return field(name, "quantitative", title, axis=axis | {"tickCount": 5})
 
 
 def layer(mark: str | Spec, **channels: Spec | list[Spec]) -> Spec:
@@ -59,14 +67,16 @@ def clickable(frame: pd.DataFrame, marks: Spec, on_open: Callable[[str], None], 
     st.vega_lite_chart(frame, spec, height=height, key="marks", on_select=picked)
 
 
-def bars(names: pd.Series, sizes: pd.Series, title: str, style: str = "") -> None:
-    """Named horizontal bars, in the order given."""
+def bars(sizes: pd.Series, labels: list[str]) -> None:
+    """A horizontal bar for each of ``sizes``, named by its index, with its label at its end."""
+    names = [f"{row:04}{name}" for row, name in enumerate(sizes.index)]
+    rows = pd.DataFrame({"name": names, "size": sizes.to_numpy(), "label": labels})
+    # A row number before each name keeps two bars of one name apart.
+    y = field("name", "nominal", sort=None, axis={"labelExpr": "slice(datum.value, 4)", "labelLimit": 260})
+    x = field("size", "quantitative", axis=None, scale={"domainMax": 1.3 * max(float(sizes.max()), 0)})
     chart(
-        pd.DataFrame({"name": list(names), "size": list(sizes)}),
-        layer(
-            {"type": "bar", "cornerRadiusEnd": 3},
-            y=field("name", "nominal", sort=None, axis={"labelLimit": 260}),
-            x=field("size", "quantitative", title, axis={"format": style, "tickCount": 6}),
-        ),
-        height=60 + 25 * names.nunique(),
+        rows,
+        layer({"type": "bar", "cornerRadiusEnd": 3, "height": 16, "tooltip": False}, x=x, y=y),
+        layer({"type": "text", "align": "left", "dx": 6, "color": _INK}, x=x, y=y, text={"field": "label"}),
+        height=24 + 28 * len(rows),
     )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kg.readers.vocabulary import INDICATORS
 from kg.schema import NODES
 from kg.snapshot import Snapshot
 from risk.reports.profiles import joined, profiles, statements
@@ -20,6 +21,7 @@ class Dossier:
             for name in snapshot.nodes["Statement"]
             if name not in ("known_from", *NODES["Statement"].properties)
         ]
+        self._figures.sort(key=lambda name: INDICATORS.index(name) if name in INDICATORS else len(INDICATORS))
         self._accounts = accounts.assign(industry=accounts["head"].map(self.profiles["industry"]))
         self._ratings = joined(snapshot, "Company", "RATED", "Rating")
         self._bonds = joined(snapshot, "Company", "ISSUED", "Bond")
@@ -47,8 +49,7 @@ class Dossier:
         return bonds.assign(state=state).sort_values("maturity", ascending=False)
 
     def indicators(self, firm: str) -> tuple[pd.Timestamp | None, pd.DataFrame]:
-        """The end of its latest period; and for each ``indicator`` then, its ``value``, its peers' ``median``
-        and the share of peers ``below`` it."""
+        """Its latest period; and by indicator its ``value``, peers' ``median`` and the share ``below``."""
         own, peers = self._with_peers(firm)
         if own.empty:
             return None, pd.DataFrame()
@@ -61,11 +62,13 @@ class Dossier:
         rows = pd.DataFrame(
             {"value": values, "median": peers.median(), "below": peers.lt(values).sum() / peers.count()}
         )
-        return latest["period_end"], rows.rename_axis("indicator").reset_index()
+        return latest["period_end"], rows.rename_axis("id").reset_index()
 
     def trend(self, firm: str, indicator: str) -> pd.DataFrame:
-        """For each of its ``period_end``, its ``value`` and its peers' ``low``, ``median`` and ``high`` quartiles."""
+        """By ``period_end``, its ``value`` and its peers' ``low``, ``median`` and ``high`` quartiles."""
         own, peers = self._with_peers(firm)
+        # A quarter's revenue beside a year's would look like a collapse.
+        own = own[own["months"] == 12] if (own["months"] == 12).any() else own
         spread = peers.groupby("period_end")[indicator]
         quartiles = {
             name: spread.quantile(share) for name, share in (("low", 0.25), ("median", 0.5), ("high", 0.75))

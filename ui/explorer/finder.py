@@ -7,15 +7,14 @@ import streamlit as st
 
 from kg.search import Match, find, search
 from ui.explorer import address, drawing, workspace
-from ui.explorer.table import table
+from ui.explorer.table import filled, table
 from ui.explorer.words import t
 
-_SUGGESTED = 8
+_SUGGESTED = 12
 
 
 def search_box() -> str:
-    options = {"type": "search", "live": True, "max_chars": 200, "width": 320}
-    return address.text(t("Find a firm"), "find", placeholder=t("Name, former name or code"), **options)
+    return address.search(t("Find a firm"), "find", placeholder=t("Name, former name or code"), width=320)
 
 
 def chosen(day: date) -> Match | None:
@@ -26,22 +25,30 @@ def chosen(day: date) -> Match | None:
 def offer(text: str, day: date) -> None:
     """Firms to choose from: those that match ``text``, or without it the riskiest."""
     if text:
-        matches = search(workspace.graph(), text, 12, day)
-        rows = pd.DataFrame(
-            [(m.uid, m.name, None if m.matched in (m.name, m.id) else m.matched) for m in matches],
-            columns=["uid", "name", "matched"],
-        )
-        rows["pd"] = rows["uid"].str.removeprefix("Company:").map(workspace.scores(day)["pd"])
-        empty = t("Nothing is called that. Try part of the name, or a bond code.")
+        found = [(m.uid, m.name, m.matched) for m in search(workspace.graph(), text, _SUGGESTED, day)]
+        title, empty = t("Matches"), t("Nothing is called that. Try part of the name, or a bond code.")
     else:
-        rows = workspace.scores(day).nlargest(_SUGGESTED, "pd")
-        rows = rows.assign(uid="Company:" + rows.index.astype(str), matched=None)
+        riskiest = workspace.scores(day).nlargest(_SUGGESTED, "pd")["name"]
+        found = [(f"Company:{firm}", name, name) for firm, name in riskiest.items()]
+        title = t("Or start from one of the riskiest") if found else t("Find a firm")
         empty = t("Type a name or a code to begin.")
-    columns = {"name": (t("Name"), "link"), "pd": (t("PD"), "risk")}
-    if rows["matched"].notna().any():
-        columns["matched"] = t("Found by"), "text"
-    with st.card(t("Matches") if text or rows.empty else t("Or start from one of the riskiest"), width=640):
-        table("matches", rows, columns, on_open=_choose, key="uid", empty=empty)
+    standing = workspace.standing([uid for uid, _, _ in found], day)
+    rows = pd.DataFrame(
+        {"id": uid, "name": name, "label": uid.partition(":")[0]}
+        | {"matched": None if matched.casefold() == name.casefold() else matched}
+        | vars(standing.get(uid, workspace.Standing()))
+        for uid, name, matched in found
+    )
+    columns = {
+        "name": (t("Name"), "link"),
+        "label": (t("Kind"), "phrase"),
+        "matched": (t("Found by"), "text"),
+        "defaulted": (t("Defaulted"), "day"),
+        "pd": (t("PD"), "risk"),
+        "held": (t("We hold"), "money"),
+    }
+    with st.card(title):
+        table("matches", rows, filled(rows, columns), on_open=_choose, empty=empty)
 
 
 def _choose(uid: str) -> None:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from kg.errors import CreditGraphError
 from ui.explorer import blocks
 from ui.explorer.words import t
 
 _PROGRAMS = {"kg": "ui.cli.main", "kg-train": "ui.cli.train"}
+#: -P keeps a folder named ui or kg in the working directory from standing in for ours.
+_PYTHON = (sys.executable, "-P", "-X", "utf8", "-c")
 _LINES_SHOWN = 12
 
 
@@ -46,7 +47,7 @@ def start(program: str, *arguments: str) -> None:
         if running():
             return
         process = subprocess.Popen(
-            _command(program, arguments),
+            [*_PYTHON, f"from {_PROGRAMS[program]} import main; main()", *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -55,29 +56,6 @@ def start(program: str, *arguments: str) -> None:
         )
         _latest[:] = [_Job(" ".join([program, *arguments]), process)]
         threading.Thread(target=_latest[0].follow, daemon=True).start()
-
-
-def output_of(program: str, *arguments: str) -> str:
-    """Wait for a short command, and return what it printed."""
-    done = subprocess.run(
-        _command(program, arguments), stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
-    )
-    if done.returncode:
-        raise CreditGraphError(done.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
-    return done.stdout
-
-
-def _command(program: str, arguments: tuple[str, ...]) -> list[str]:
-    # -P keeps a folder named ui or kg in the working directory from standing in for ours.
-    return [
-        sys.executable,
-        "-P",
-        "-X",
-        "utf8",
-        "-c",
-        f"from {_PROGRAMS[program]} import main; main()",
-        *arguments,
-    ]
 
 
 def progress(*, quiet_when_done: bool = False) -> None:

@@ -12,6 +12,7 @@ Positions = dict[str, tuple[float, float]]
 
 COLUMN, ROW = 330, 50
 _LINK = 135
+_MARGIN = np.array([160, 80])
 _PIVOTS, _ROUNDS = 20, 40
 
 
@@ -41,9 +42,7 @@ def network(ids: Sequence[str], links: Iterable[tuple[str, str]]) -> Positions:
     for members in sorted((np.flatnonzero(part == k) for k in range(count)), key=len, reverse=True):
         inside = np.searchsorted(members, pairs[part[pairs[:, 0]] == part[members[0]]])
         points = _shape(len(members), frozenset(map(tuple, np.sort(inside).tolist()))) * _LINK
-        shapes.append(
-            (members, points - points.min(axis=0), np.ptp(points, axis=0) + (_LINK * 1.2, _LINK * 0.6))
-        )
+        shapes.append((members, points - points.min(axis=0), np.ptp(points, axis=0) + _MARGIN))
     width = np.sqrt(2.2 * sum(size.prod() for *_, size in shapes))
     positions: Positions = {}
     x = y = bottom = 0.0
@@ -51,7 +50,8 @@ def network(ids: Sequence[str], links: Iterable[tuple[str, str]]) -> Positions:
         if x and x + size[0] > width:
             x, y = 0.0, bottom
         positions |= {
-            ids[m]: (a + x, b + y) for m, (a, b) in zip(members, points.round().tolist(), strict=True)
+            ids[m]: (a + x, b + y)
+            for m, (a, b) in zip(members.tolist(), points.round().tolist(), strict=True)
         }
         x, bottom = x + float(size[0]), max(bottom, y + float(size[1]))
     return positions

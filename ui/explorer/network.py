@@ -1,5 +1,6 @@
 """A drawing of any nodes and relationships, which grows as nodes are clicked."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
@@ -10,7 +11,7 @@ from neo4j.graph import Node, Path, Relationship
 from kg import formats
 from kg.schema import RELATIONS
 from ui.explorer import address, blocks, drawing, layout, values, workspace
-from ui.explorer.words import money, t
+from ui.explorer.words import language, money, t, term
 
 MOST_NODES, _MOST_LINKS = 1500, 4000
 #: The relationships that a click follows. Statements, grades and categories would bury the rest.
@@ -20,6 +21,8 @@ TIES = tuple(
     if not {"Statement", "Rating", "Category", "Region", "Industry", "Label"} & set(relation.tails)
 )
 _UNFOLDED = 6
+#: Properties that the panel has said already, or that are not as of its date.
+_SAID = re.compile(r"name|id|pd|embedding|\w+_run")
 
 
 def elements(value: Any) -> Iterator[Node | Relationship]:
@@ -28,7 +31,8 @@ def elements(value: Any) -> Iterator[Node | Relationship]:
         case Node() | Relationship():
             yield value
         case Path():
-            yield from (*value.nodes, *value.relationships)
+            yield from value.nodes
+            yield from value.relationships
         case dict():
             yield from elements(list(value.values()))
         case list() if value and not (isinstance(value[0], float) and isinstance(value[-1], float)):
@@ -36,7 +40,7 @@ def elements(value: Any) -> Iterator[Node | Relationship]:
                 yield from elements(item)
 
 
-def show(found: Iterable[Node | Relationship], day: date, *, around: str = "", height: int = 520) -> None:
+def show(found: Iterable[Node | Relationship], day: date, *, around: str = "", height: int = 500) -> None:
     """Draw what was ``found``, with the neighbours of the uid ``around`` and of each node clicked open."""
     picture = _Picture()
     picture.add(found)
@@ -62,13 +66,13 @@ def show(found: Iterable[Node | Relationship], day: date, *, around: str = "", h
     with left:
         drawing.draw(nodes, links, positions, cards=False, height=height)
     with right, st.container(border=True, height=height + 36):
-        if (selected := picture.nodes.get(address.get("node"))) is None:
+        if (selected := picture.nodes.get(uid := address.get("node") or around)) is not None:
+            drawing.describe(uid, values.name_of(selected), day)
+            blocks.facts({k: v for k, v in values.properties(selected).items() if not _SAID.fullmatch(k)})
+        if not address.get("node"):
             blocks.small(
                 t("Click a node to see it and add its neighbours. Drag to move; Ctrl and scroll to zoom.")
             )
-        else:
-            drawing.describe(address.get("node"), values.name_of(selected), day)
-            blocks.facts(values.properties(selected))
         drawing.reset_button()
 
 
@@ -112,8 +116,12 @@ class _Picture:
             if row["hidden"] and uid in self.nodes:
                 self.folds.append(drawing.fold(f"{uid}|{row['type']}", row["hidden"]))
                 self.links[self.folds[-1].id] = drawing.Link(
-                    uid, self.folds[-1].id, t(row["type"]), faint=True
+                    uid, self.folds[-1].id, _verb(row["type"]), faint=True
                 )
+
+
+def _verb(relation: str) -> str:
+    return term(relation).lower() if language() == "en" else t(relation)
 
 
 def _caption(tie: Relationship) -> str:
@@ -122,4 +130,4 @@ def _caption(tie: Relationship) -> str:
         size if isinstance(size, float | int) else None for size in (tie.get("stake"), tie.get("amount"))
     )
     size = formats.percent(stake, 0) or money(amount, tie.get("currency"))
-    return f"{tie.get('relation') or t(tie.type)} {size}".strip()
+    return f"{tie.get('relation') or _verb(tie.type)} {size}".strip()

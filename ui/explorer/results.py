@@ -1,6 +1,7 @@
 """A query's answer as a graph, a table or a chart."""
 
 import json
+import math
 from collections.abc import Callable
 
 import pandas as pd
@@ -33,14 +34,7 @@ def show(answer: Answer, seconds: float, hidden: tuple[str, ...] = ()) -> None:
         blocks.small(
             t("Rows: {count} · {seconds} s", count=f"{len(answer.rows):,}", seconds=f"{seconds:.2f}")
         )
-        st.download_button(
-            t("Download CSV"),
-            lambda: _csv(answer, hidden),
-            "query.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        blocks.download(t("Download CSV"), lambda: _csv(answer, hidden), "query.csv")
     if view == "graph":
         network.show(network.elements(answer.rows), address.as_of())
     elif view == "table":
@@ -93,16 +87,21 @@ def _chart(rows: pd.DataFrame) -> None:
         y = address.choice(
             st.selectbox, t("Value"), "y", {name: name for name in numbers}, default=last, width=220
         )
-    points = pd.DataFrame({"x": rows[x], "y": rows[y].astype(float)}).dropna()
+    points = pd.DataFrame(
+        {"x": rows[x], "y": rows[y].astype(float).replace([math.inf, -math.inf], math.nan)}
+    ).dropna()
+    if points.empty:
+        blocks.notice(t("Nothing to show."))
+        return
     dated = rows[x].dtype == object
     most = _MOST_POINTS if dated or x in numbers else _MOST_BARS
     shown = points[:most]
     if most == _MOST_BARS:
-        charts.bars(shown["x"].astype(str), shown["y"], y, charts.number_format(shown["y"].abs().max()))
+        charts.bars(shown.set_index("x")["y"], list(map(values.spelt, shown["y"])))
     else:
         # A line needs one value for each x.
         mark = {"type": "line", "point": True} if shown["x"].is_unique else {"type": "circle", "opacity": 0.6}
-        across = charts.field("x", "temporal" if dated else "quantitative", x, scale={"zero": False})
-        charts.chart(shown, charts.layer(mark, x=across, y=charts.field("y", "quantitative", y)), height=380)
+        across = charts.days("x") if dated else charts.numbers("x", x) | {"scale": {"zero": False}}
+        charts.chart(shown, charts.layer(mark, x=across, y=charts.numbers("y", y)), height=380)
     if len(points) > most:
         blocks.small(t("The chart shows the first {count} rows.", count=f"{most:,}"))

@@ -16,17 +16,17 @@ _SHORTEST_PASSWORD = 12
 def check_address(host: str, port: int | None) -> None:
     """Refuse an address that is taken, or that others could reach without signing in."""
     password = os.environ.get("KG_UI_PASSWORD", "")
-    if (password or host not in LOOPBACK_NAMES) and len(password) < _SHORTEST_PASSWORD:
-        raise InputError(
-            f"A sign-in on {host} needs a password. Set KG_UI_PASSWORD to {_SHORTEST_PASSWORD} characters or more."
-        )
+    if 0 < len(password) < _SHORTEST_PASSWORD:
+        raise InputError(f"KG_UI_PASSWORD is too short. Give it {_SHORTEST_PASSWORD} characters or more.")
+    if not password and host not in LOOPBACK_NAMES:
+        raise InputError(f"Listening on {host} needs a sign-in. Set a password in KG_UI_PASSWORD.")
     try:
         socket.create_server(
             (host, port or 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         ).close()
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {host}:{port or 0} ({os.strerror(error.errno or 0)}). Give another --port or --host."
+            f"Cannot listen on {host}, port {port or 'any'}. Give another --port or --host."
         ) from error
 
 

@@ -24,7 +24,8 @@ _FIGURES: Mapping[str, Callable[[Any], str]] = {
     "number": formats.number,
     "score": lambda value: formats.number(value, 3),
 }
-#: The other kinds are ``text``, ``figure`` (a number in words), ``link``, ``chip``, ``note`` (fills the room left) and ``prose`` (wraps).
+#: The other kinds are ``text``, ``figure`` (a number already in words), ``link``, ``chip``, ``note`` (fills
+#: the room left) and ``prose`` (wraps).
 _FORMATS: Mapping[str, Callable[[Any], str]] = {**_FIGURES, "day": formats.day, "term": term, "phrase": t}
 
 
@@ -85,6 +86,11 @@ def table(
         "pager": pager if pages > 1 else None,
     }
     blocks.component("table", name, data, picked)
+
+
+def filled(rows: pd.DataFrame, columns: Columns) -> Columns:
+    """Those of ``columns`` in which some row has a value."""
+    return {name: column for name, column in columns.items() if name in rows and rows[name].notna().any()}
 
 
 def open_company(firm: str) -> None:

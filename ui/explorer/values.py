@@ -1,6 +1,5 @@
 """Any Cypher value as a line of text."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from neo4j.graph import Node, Path, Relationship
@@ -23,9 +22,9 @@ def name_of(node: Node) -> str:
     return next((spelt(name) for name in names if name is not None), label_of(node) or node.element_id)
 
 
-def properties(element: Mapping[str, Any]) -> dict[str, str]:
+def properties(element: Node | Relationship) -> dict[str, str]:
     """The properties as text, without bookkeeping or the date that stands for 'always'."""
-    return {key: spelt(value) for key, value in sorted(element.items()) if _telling(key, value)}
+    return {key: spelt(value) for key, value in _shown(element).items()}
 
 
 def spelt(value: Any, *, quoted: bool = False) -> str:
@@ -38,7 +37,7 @@ def spelt(value: Any, *, quoted: bool = False) -> str:
         case str():
             return f'"{value}"' if quoted else value
         case float():
-            return f"{value:.0f}" if abs(value) >= 1e6 else f"{value:.6g}"
+            return f"{value:.0f}" if abs(value) >= 1e5 else f"{value:.6g}"
         case Node():
             return f"(:{label_of(value)} {spelt(_shown(value))})"
         case Relationship():

@@ -26,6 +26,9 @@ from ui.explorer.dossier import Dossier
 
 log = logging.getLogger(__name__)
 
+#: Streamlit runs each page in a thread.
+_page = threading.local()
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -59,7 +62,17 @@ def read(name: str, **parameters: Any) -> list[neo4j.Record]:
     return graph().store.read(cypher.statement(f"explorer/{name}"), **parameters)
 
 
+def look_again() -> None:
+    """Begin a page's run, which notices what other commands have changed since the last."""
+    _page.state = None
+
+
 def state() -> _State:
+    _page.state = getattr(_page, "state", None) or _read_state()
+    return _page.state
+
+
+def _read_state() -> _State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
     return _State(ledger.revision(graph().store), saved, tuple(sorted(runs.current_ids(graph()).values())))
@@ -80,7 +93,7 @@ def folder() -> Path:
 
 
 def sources() -> pd.DataFrame:
-    return _sources(ledger.revision(graph().store))
+    return _sources(state().revision)
 
 
 def is_generated() -> bool:
@@ -129,11 +142,11 @@ def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
 
 
 def dossier(day: date) -> Dossier:
-    return _dossier(ledger.revision(graph().store), day)
+    return _dossier(state().revision, day)
 
 
 def findings() -> list[Finding]:
-    return _findings(ledger.revision(graph().store))
+    return _findings(state().revision)
 
 
 def warm_up() -> None:

@@ -38,7 +38,7 @@ function circleRoute(from, to, lane) {
   const length = Math.hypot(dx, dy) || 1;
   const bow = (Math.ceil(lane / 2) * (lane % 2 ? 34 : -34) * (from.id < to.id ? 1 : -1)) / length;
   const [x, y] = [(from.x + to.x) / 2, (from.y + to.y) / 2];
-  const gap = (RADIUS + 4) / length;
+  const gap = (RADIUS + 5) / length;
   const label = { x: x - (dy * bow) / 2, y: y + (dx * bow) / 2 - 3 };
   label.transform = `rotate(${(Math.atan(dy / (dx || 1e-9)) * 180) / Math.PI} ${label.x} ${label.y})`;
   return { d: `M${from.x} ${from.y}Q${x - dy * bow} ${y + dx * bow} ${to.x - dx * gap} ${to.y - dy * gap}`, label };
@@ -50,7 +50,11 @@ function drawLinks(scene, { links, nodes, cards }) {
   for (const link of links) {
     const pair = JSON.stringify([link.start, link.end].sort());
     lanes.set(pair, (lanes.get(pair) ?? -1) + 1);
-    const route = (cards ? cardRoute : circleRoute)(byId.get(link.start), byId.get(link.end), Math.min(lanes.get(pair), cards ? 2 : 8));
+    const [from, to] = [byId.get(link.start), byId.get(link.end)];
+    const route = (cards ? cardRoute : circleRoute)(from, to, Math.min(lanes.get(pair), cards ? 2 : 8));
+    // A name goes on the side of its node from which fewer links leave.
+    const down = Math.sin(Math.atan2(to.y - from.y, to.x - from.x)) ** 3;
+    [from.pull, to.pull] = [(from.pull ?? -0.05) + down, (to.pull ?? -0.05) - down];
     const group = add(scene, "g", { class: link.faint ? "link faint" : "link" });
     add(group, "title", {}, link.detail);
     add(group, "path", { d: route.d });
@@ -59,7 +63,7 @@ function drawLinks(scene, { links, nodes, cards }) {
 }
 
 function drawNode(scene, node, data) {
-  const classes = ["node", node.held && "held", node.fold && "fold", node.id === data.selected && "selected"];
+  const classes = ["node", node.fold && "fold", node.id === data.selected && "selected"];
   const group = add(scene, "g", {
     class: classes.filter(Boolean).join(" "),
     transform: `translate(${node.x} ${node.y})`,
@@ -73,11 +77,13 @@ function drawNode(scene, node, data) {
     const [x, y] = [-CARD.width / 2, -CARD.height / 2];
     add(group, "rect", { x, y, rx: 8, ...CARD });
     add(group, "circle", { cx: x + 17, r: 7.5, fill: node.colour });
+    if (node.held) add(group, "circle", { cx: x + 17, r: 9.5, class: "ring" });
     add(group, "text", { x: x + 32, y: node.note ? -3 : 4, class: "name" }, clipped(node.name, 24));
     add(group, "text", { x: x + 32, y: 12, class: "note" }, clipped(node.note, 30));
   } else {
     add(group, "circle", { r: RADIUS, fill: node.colour });
-    add(group, "text", { y: RADIUS + 15, class: "name" }, clipped(node.name, 24));
+    if (node.held) add(group, "circle", { r: RADIUS + 2.5, class: "ring" });
+    add(group, "text", node.pull > 0 ? { y: -RADIUS - 7, class: "name above" } : { y: RADIUS + 16, class: "name" }, clipped(node.name, 26));
   }
 }
 
@@ -121,6 +127,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     Object.assign(camera, view);
     scene.setAttribute("transform", `translate(${camera.x} ${camera.y}) scale(${camera.scale})`);
     svg.classList.toggle("far", camera.scale < 0.4);
+    svg.classList.toggle("near", camera.scale > 0.66);
     svg.style.setProperty("--grow", Math.min(Math.max(1, 0.85 / camera.scale), camera.scale < 0.4 ? 3 : 1.5));
   };
   const fit = () => look({ ...fitted(data, svg.clientWidth, data.height), width: svg.clientWidth });

@@ -14,7 +14,7 @@ function fill(cell, kind, { text, colour, share }) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const asks = (wish) => () => setTriggerValue("picked", wish);
-  const root = parentElement.querySelector("div");
+  const root = parentElement.querySelector("section");
   root.replaceChildren();
 
   const table = add(add(root, "div", "scroll"), "table");

@@ -10,7 +10,7 @@ import streamlit as st
 from kg import formats
 from kg.chains import Chains, Party, Step, chains
 from ui.explorer import address, blocks, drawing, finder, layout, workspace
-from ui.explorer.table import open_company, table
+from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import money, t, term
 
 _DEPTHS = {str(depth): str(depth) for depth in range(1, 6)}
@@ -41,7 +41,8 @@ def show() -> None:
     if not walk.exposed:
         blocks.notice(
             t(
-                "It has no guarantee, stake, branch or supplier in force on this date. Load such files on the Data page, or choose another date."
+                "It has no guarantee, stake, branch or supplier in force on this date. Load such files "
+                "on the Data page, or choose another date."
             )
         )
         return
@@ -108,7 +109,8 @@ def _draw(walk: Chains, standing: Standings, upstream: bool) -> None:
         branches[near].insert(0, party)
         held[near] += held[party.uid]
         beyond[near] += 1 + beyond[party.uid]
-    nodes, links, parents = [], [], {}
+    nodes, links = [], []
+    parents: dict[str, str] = {}
     queue = [walk.origin]
     for party in queue:
         nodes.append(drawing.party(party.uid, party.label, party.name, standing))
@@ -144,7 +146,8 @@ def _draw(walk: Chains, standing: Standings, upstream: bool) -> None:
     drawing.draw(nodes, links, positions, cards=True, height=int(max(height, 340)))
     blocks.small(
         t(
-            "Arrows follow the loss. A dashed arrow is a second route, such as the one that closes a guarantee circle."
+            "Arrows follow the loss. A dashed arrow is a second route, such as the one that closes a "
+            "guarantee circle."
         )
     )
 
@@ -198,4 +201,4 @@ def _table(walk: Chains, standing: Standings, upstream: bool) -> None:
         "date": (t("Known from"), "day"),
         "source": (t("Source"), "note"),
     }
-    table("parties", rows, columns, on_open=open_company)
+    table("parties", rows, filled(rows, columns), on_open=open_company)

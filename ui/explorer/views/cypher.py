@@ -13,14 +13,20 @@ import streamlit as st
 
 from kg import library
 from kg.errors import QueryError
+from kg.readers.vocabulary import INDICATORS
 from kg.schema import NODES, RELATIONS, WRITTEN_BACK
 from kg.store.guard import Answer
 from ui.explorer import address, blocks, drawing, results, workspace
 from ui.explorer.table import table
 from ui.explorer.words import t, term
 
+#: An answer and its seconds.
+_Timed = tuple[Answer, float]
+
 TIMEOUT, MOST_ROWS = 30, 10_000
 _REMEMBERED = 50
+_SIDE_HEIGHT = 296
+_FIRST_QUESTION = "guarantee_circles"
 _RESULT = ("view", "x", "y", *drawing.STATE)
 _EXAMPLE = (
     "MATCH path = (:Company)-[:GUARANTEES]->(firm:Company)\n"
@@ -31,30 +37,42 @@ _EXAMPLE = (
 _WORDS = {
     "labels": ["Company", "Issuer", *list(NODES)[1:], "Run", *RELATIONS],
     "properties": sorted(
-        {name for kind in [*NODES.values(), *RELATIONS.values()] for name in kind.properties}
-        | {"id", "known_from", "until", "source", *WRITTEN_BACK}
+        {name for node in NODES.values() for name in node.properties}
+        | {name for relation in RELATIONS.values() for name in relation.properties}
+        | {"id", "known_from", "until", "source", *WRITTEN_BACK, *INDICATORS}
     ),
 }
 
 
 def show() -> None:
-    blocks.heading("Cypher", t("Ask the graph anything. Queries here can only read."))
-    mode, tab = address.tabs("mode", {"editor": t("Editor"), "named": t("Named queries")}, resets=_RESULT)
-    with tab:
-        _editor() if mode == "editor" else _named()
+    left, right = st.columns([1.7, 1], gap="medium")
+    with left:
+        blocks.heading("Cypher", t("Ask the graph anything. Queries here can only read."))
+        mode, tab = address.tabs("mode", {"editor": t("Editor"), "named": t("Named queries")}, resets=_RESULT)
+    if mode == "editor":
+        with right, st.container(border=True, gap=None):
+            _helpers()
+        with tab:
+            answer = _editor()
+    else:
+        with tab:
+            query, given = _form()
+        with right, st.container(border=True, height=_SIDE_HEIGHT):
+            _about(query)
+        answer = _named(query, given)
+    if answer:
+        results.show(*answer, () if mode == "editor" else library.HIDDEN)
 
 
-def _editor() -> None:
-    text = address.get("q")
-    left, right = st.columns([1.75, 1])
-    with right:
-        _helpers()
-    answer, failure = None, ""
+def _editor() -> _Timed | None:
+    text, answer, failure = address.get("q"), None, ""
+    box = st.container()
     if text:
         try:
             answer = _timed(text, lambda: workspace.graph().ask(text, timeout=TIMEOUT, limit=MOST_ROWS))
         except QueryError as error:
             failure = str(error)
+            blocks.notice(failure, "error")
     limits = {"seconds": TIMEOUT, "rows": f"{MOST_ROWS:,}"}
     data = {
         "text": text or _EXAMPLE,
@@ -63,12 +81,9 @@ def _editor() -> None:
         "run": t("Run"),
         "hint": t("Ctrl+Enter runs it, for at most {seconds} s and {rows} rows", **limits),
     }
-    with left:
+    with box:
         blocks.component("editor", "editor", data, _run)
-        if failure:
-            blocks.notice(failure, "error")
-    if answer:
-        results.show(*answer)
+    return answer
 
 
 def _run(text: str) -> None:
@@ -81,8 +96,8 @@ def _run(text: str) -> None:
         draft.replace(_history_file())
 
 
-def _timed(question: object, ask: Callable[[], Answer]) -> tuple[Answer, float]:
-    """The answer and its seconds. It is kept, so that a click in the result does not run the query again."""
+def _timed(question: object, ask: Callable[[], Answer]) -> _Timed:
+    """The answer is kept, so that a click in the result does not run the query again."""
     key = question, workspace.state()
     if st.session_state.get("answer", [None])[0] != key:
         began = time.perf_counter()
@@ -102,7 +117,7 @@ def _helpers() -> None:
     shown, tab = address.tabs(
         "help", {"nodes": t("Nodes"), "links": t("Relationships"), "history": t("History")}
     )
-    with tab, st.container(height=150, border=False):
+    with tab, st.container(height=_SIDE_HEIGHT - 85, border=False):
         if shown == "history":
             rows = pd.DataFrame({"id": _history()})
             table(
@@ -140,35 +155,30 @@ def _history() -> list[str]:
     return json.loads(_history_file().read_text(encoding="utf-8")) if _history_file().exists() else []
 
 
-def _named() -> None:
+def _form() -> tuple[library.NamedQuery, dict[str, Any]]:
     queries = library.queries()
-    fields = {parameter.name for query in queries.values() for parameter in query.parameters} - {
-        "as_of",
-        "firm",
-    }
+    fields = {parameter.name for query in queries.values() for parameter in query.parameters}
     titles = {name: t(query.title) for name, query in queries.items()}
+    resets = (*fields - {"as_of", "firm"}, *_RESULT)
+    name = address.choice(st.selectbox, t("Question"), "name", titles, default=_FIRST_QUESTION, resets=resets)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        query = queries[
-            address.choice(
-                st.selectbox,
-                t("Question"),
-                "name",
-                titles,
-                default="guarantee_circles",
-                resets=(*fields, *_RESULT),
-                width=380,
-            )
-        ]
-        given = {p.name: _field(p) for p in query.parameters if p.name != "draw"}
-    with st.expander(t("What it does, and its Cypher"), key="about", on_change="rerun") as about:
-        if about.open:
+        return queries[name], {p.name: _field(p) for p in queries[name].parameters if p.name != "draw"}
+
+
+def _about(query: library.NamedQuery) -> None:
+    shown, tab = address.tabs("help", {"about": t("What it does"), "text": "Cypher"})
+    with tab:
+        if shown == "about":
             blocks.small(query.doc)
-            st.code(query.text, language="cypher")
+        else:
+            blocks.output(line for line in query.text.splitlines() if not line.startswith("//"))
+
+
+def _named(query: library.NamedQuery, given: dict[str, Any]) -> _Timed | None:
     if wanted := [p for p in query.parameters if p.required and given[p.name] is None]:
         blocks.notice(t("Fill in “{field}” to run it.", field=term(wanted[0].name)))
-        return
-    answer = _timed((query.name, given), lambda: library.ask(workspace.graph(), query.name, **given))
-    results.show(*answer, library.HIDDEN)
+        return None
+    return _timed((query.name, given), lambda: library.ask(workspace.graph(), query.name, **given))
 
 
 def _field(parameter: library.Parameter) -> Any:
@@ -180,7 +190,7 @@ def _field(parameter: library.Parameter) -> Any:
     if parameter.type == "flag":
         return address.flag(label, parameter.name, default=bool(default), help=parameter.doc)
     hint = ", ".join(default) if isinstance(default, list) else "" if default is None else str(default)
-    width = 100 if parameter.type == "integer" else 240
+    width = 100 if parameter.type == "integer" else 200
     return (
         address.text(
             label, parameter.name, placeholder=hint, help=parameter.doc, width=width, resets=drawing.STATE

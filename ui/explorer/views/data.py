@@ -31,10 +31,9 @@ def show() -> None:
         "checks": (t("Checks"), _checks),
         "train": (t("Train"), _train),
     }
-    chosen, tab = address.tabs("tab", {name: label for name, (label, _) in views.items()})
-    with tab:
-        if chosen == "load" or not workspace.sources().empty:
-            views[chosen][1]()
+    with address.view(views) as view:
+        if view is _load or not workspace.sources().empty:
+            view()
         else:
             blocks.notice(t("Nothing is loaded yet. Start on the Load tab."))
 
@@ -64,7 +63,8 @@ def _load() -> None:
     elif workspace.sources().empty:
         blocks.notice(
             t(
-                "Nothing is loaded yet. Drop your files above, or look around a market of invented firms first."
+                "Nothing is loaded yet. Drop your files above, or look around a market of invented firms "
+                "first."
             )
         )
         st.button(
@@ -89,13 +89,8 @@ def _offer(files: Sequence[UploadedFile], exported: date | None, loads: list[Loa
             wanted = st.button(
                 t("Load into the graph"), type="primary", disabled=not allowed or jobs.running()
             )
-            st.download_button(
-                t("Download the mapping"),
-                preview.mapping(),
-                "mapping.toml",
-                help=t("To change how a column is read, edit this file and upload it with the others."),
-                on_click="ignore",
-            )
+            advice = t("To change how a column is read, edit this file and upload it with the others.")
+            blocks.download(t("Download the mapping"), preview.mapping, "mapping.toml", advice)
         if wanted:
             with st.spinner(t("Loading…"), show_time=True):
                 loads.append(_read(files, exported, dry_run=False))
@@ -191,7 +186,7 @@ def _files() -> None:
         "state": (t("State"), "term"),
     }
     table("files", sources, columns, size=25)
-    blocks.small(t("To take a file out again, run kg unload with its name."))
+    blocks.small(t("To take a file out again, run `kg unload` with its name."))
     if workspace.is_generated():
         _remove_generated()
 
@@ -229,6 +224,7 @@ def _train() -> None:
         )
     blocks.small(
         t(
-            "The model is tested on later cohorts than it learnt from, then writes its results onto the nodes. Choose auto if unsure; transd finds similar firms."
+            "The model is tested on cases that it did not learn from, then writes its results onto the "
+            "nodes. Choose auto if unsure; transd finds similar firms."
         )
     )

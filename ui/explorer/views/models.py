@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from kg import formats
 from risk import runs
 from risk.reports.scores import GRADES, grades
 from ui.explorer import address, blocks, charts, drawing, layout, palette, workspace
-from ui.explorer.table import Columns, open_company, table
+from ui.explorer.table import Columns, filled, open_company, table
 from ui.explorer.words import factor, t
 
 _MOST_FACTORS, _MOST_POINTS, _MOST_COLOURS, _MOST_CHOICES = 20, 5000, 9, 10_000
@@ -41,9 +42,8 @@ def show() -> None:
     if "trees" in run.tables():
         views["tree"] = t("Indicator tree"), _tree
     blocks.subject(f"{run.model} · {run.task} · {run.as_of}")
-    chosen, tab = address.tabs("tab", {name: label for name, (label, _) in views.items()})
-    with tab:
-        views[chosen][1](run)
+    with address.view(views) as view:
+        view(run)
     if missing := [
         (model, what)
         for model, what in (("transd", t("Embedding map")), ("corptree", t("Indicator tree")))
@@ -71,7 +71,7 @@ def _scored(rows: pd.DataFrame, *names: str) -> Columns:
         "cases": (t("Cases"), "count"),
         "positives": (t("Positives"), "count"),
     }
-    return {name: measures[name] for name in names or measures if name in rows and rows[name].notna().any()}
+    return filled(rows, {name: measures[name] for name in names or measures})
 
 
 def _row(measures: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def _runs(found: Mapping[str, runs.Run], current: tuple[str, ...], shown: runs.R
         "as_of": (t("As of"), "day"),
         **_scored(rows, "auc", "interval", "mrr", "best_baseline", "capture_top_5", "accuracy"),
         "seconds": (t("Seconds"), "count"),
-        "current": ("", "chip"),
+        "current": (t("State"), "chip"),
         "id": (t("Run id"), "note"),
     }
     table(
@@ -136,52 +136,35 @@ def _measures(run: runs.Run) -> None:
 
 def _curves(run: runs.Run) -> None:
     points = workspace.run_table(run, "curves")
-    points = points.assign(series=points["series"].map(t), order=range(len(points)))
-    colour = charts.field("series", "nominal", scale={"domain": points["series"].unique().tolist()})
+    # The model is drawn boldly and its baselines faintly; a curve for each class is drawn like the others.
+    baseline = points["series"].isin(_baselines(run))
+    points = points.assign(series=points["series"].map(t), order=range(len(points)), baseline=baseline)
+    look = {
+        "color": charts.field("series", "nominal", scale={"domain": points["series"].unique().tolist()}),
+        "strokeWidth": {"condition": {"test": "datum.baseline", "value": 1.1}, "value": 2.8},
+        "order": {"field": "order"},
+    }
     pictures = {
         "roc": ("ROC", t("False alarms"), t("Caught")),
+        "calibration": (t("Calibration"), t("Forecast"), t("Observed")),
         "cap": ("CAP", t("Share flagged"), t("Caught")),
         "pr": (t("Precision and recall"), t("Caught"), t("Precision")),
-        "calibration": (t("Calibration"), t("Forecast"), t("Observed")),
     }
     with st.grid(2):
         for curve, (title, across, up) in pictures.items():
-            rows = points[points["curve"] == curve]
-            x, y = (
-                charts.field(name, "quantitative", words, axis={"format": ".1~%", "tickCount": 5})
-                for name, words in (("x", across), ("y", up))
-            )
-            mark = {"type": "line", "strokeWidth": 1.8, "point": curve == "calibration"}
-            layers = [charts.layer(mark, x=x, y=y, color=colour, order={"field": "order"})]
-            if curve != "pr":
-                layers.insert(
-                    0,
-                    charts.layer(
-                        {
-                            "type": "line",
-                            "color": palette.GREY,
-                            "strokeDash": [4, 3],
-                            "strokeWidth": 1,
-                            "tooltip": False,
-                        },
-                        x=x,
-                        y=y | {"field": "x"},
-                    ),
-                )
+            x, y = charts.numbers("x", across, percent=True), charts.numbers("y", up, percent=True)
+            diagonal = [] if curve == "pr" else [charts.layer(charts.GUIDE, x=x, y=y | {"field": "x"})]
             with st.card(title):
-                charts.chart(rows, *layers, height=290)
+                rows = points[points["curve"] == curve]
+                charts.chart(rows, *diagonal, charts.layer("line", x=x, y=y, **look), height=330)
 
 
 def _factors(run: runs.Run) -> None:
-    rows = workspace.run_table(run, "factors").head(_MOST_FACTORS)
+    weights = workspace.run_table(run, "factors").set_index("factor")["weight"]
+    shares = (weights / weights.sum()).head(_MOST_FACTORS)
     blocks.small(t("What the model leans on over all firms. For one firm's reasons, open its page."))
     with st.container(width=860):
-        charts.bars(
-            rows["factor"].map(factor),
-            rows["weight"] / workspace.run_table(run, "factors")["weight"].sum(),
-            t("Share of weight"),
-            ".1~%",
-        )
+        charts.bars(shares.rename(index=factor), list(map(formats.percent, shares)))
 
 
 def _map(run: runs.Run) -> None:

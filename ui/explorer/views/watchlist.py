@@ -6,10 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from kg import formats
+from kg.sample import PREFIX
 from risk.reports import Watchlist
 from risk.reports.workbook import spreadsheet_csv
 from ui.explorer import address, blocks, jobs, workspace
-from ui.explorer.table import Columns, open_company, table
+from ui.explorer.table import Columns, filled, open_company, table
 from ui.explorer.words import money, reason, t, term
 
 _FILTERS = ("industry", "region", "ownership", "rating")
@@ -46,17 +47,10 @@ def show() -> None:
         empty = t("No firm is on this list. Clear the filters, or choose another list.")
         table(chosen, rows, columns, on_open=open_company, derived=derived, size=20, empty=empty)
     with tools:
-        name, options = f"watchlist-{watch.as_of}", {"icon": ":material/download:", "on_click": "ignore"}
-        st.download_button(
-            "Excel", watch.to_xlsx, f"{name}.xlsx", help=t("The whole workbook, for a committee."), **options
-        )
-        st.download_button(
-            "CSV",
-            lambda: spreadsheet_csv(rows),
-            f"{name}.csv",
-            help=t("The rows of this list, as filtered."),
-            **options,
-        )
+        name = f"{PREFIX * workspace.is_generated()}watchlist-{watch.as_of}"
+        blocks.download("Excel", watch.to_xlsx, f"{name}.xlsx", t("The whole workbook, for a committee."))
+        filtered = t("The rows of this list, as filtered.")
+        blocks.download("CSV", lambda: spreadsheet_csv(rows), f"{name}.csv", filtered)
     with st.expander(t("How this list was made")):
         blocks.small(*watch.notes)
 
@@ -129,14 +123,11 @@ def _lists(watch: Watchlist) -> dict[str, tuple[str, pd.DataFrame, Columns]]:
         "defaulted": (t("Defaulted"), "day"),
         "default_kind": (t("Kind"), "term"),
         "why": (t("Why"), "phrase"),
-        "reason": (t("Main reason"), "note"),
     }
 
     def columns(rows: pd.DataFrame, *left_out: str) -> Columns:
-        filled = {name for name in rows if rows[name].notna().any()} | (
-            {"reason"} if "reason_1" in rows else set()
-        )
-        return {name: column for name, column in every.items() if name in filled and name not in left_out}
+        shown = {name: column for name, column in filled(rows, every).items() if name not in left_out}
+        return shown | ({"reason": (t("Main reason"), "note")} if "reason_1" in rows else {})
 
     issuers = watch.issuers
     movers = issuers.loc[issuers["change"].dropna().abs().nlargest(_MOVERS).index]
@@ -154,8 +145,9 @@ def _filtered(rows: pd.DataFrame, watch: Watchlist) -> pd.DataFrame:
     keep = pd.Series(True, firms.index)
     with st.container(horizontal=True, vertical_alignment="center"):
         quiet = {"label_visibility": "collapsed"}
-        options = {"type": "search", "live": True, "placeholder": t("Filter by name"), "width": 230}
-        if text := address.text(t("Filter by name"), "name", **quiet, **options):
+        if text := address.search(
+            t("Filter by name"), "name", placeholder=t("Filter by name"), width=230, **quiet
+        ):
             keep &= firms["name"].str.contains(text, case=False, regex=False)
         for name in _FILTERS:
             values = {value: value for value in sorted(firms[name].dropna().unique())}

@@ -1,0 +1,50 @@
+"""Explanations, from a second process that keeps the model loaded. The model may need torch."""
+
+import multiprocessing
+import os
+import threading
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from datetime import date
+from functools import cache, lru_cache
+
+import kg
+from kg.errors import CreditGraphError
+from risk.reports import Explainer, Explanation
+
+
+@lru_cache(maxsize=50)
+def explain(uid: str, day: date, version: str) -> Explanation:
+    """The firm's explanation. The model is loaded again whenever ``day`` or ``version`` changes."""
+    try:
+        return _worker().submit(_explain, uid, day, version).result()
+    except BrokenExecutor as error:
+        _worker.cache_clear()
+        raise CreditGraphError(
+            "The process that holds the model ended, perhaps for lack of memory. Try again."
+        ) from error
+
+
+@cache
+def _worker() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+
+
+def _end_with_parent() -> None:
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _explain(uid: str, day: date, version: str) -> Explanation:
+    return _explainer(day, version).explain(uid)
+
+
+@lru_cache(maxsize=1)
+def _explainer(day: date, version: str) -> Explainer:
+    return Explainer(_graph(), day)
+
+
+_graph = cache(kg.connect)

@@ -1,0 +1,40 @@
+"""A firm's bonds, and when they fall due."""
+
+from datetime import date
+
+import streamlit as st
+
+from kg.search import Match
+from risk.reports.profiles import in_yuan
+from ui.explorer import blocks, charts, workspace
+from ui.explorer.table import filled, table
+from ui.explorer.words import money, t
+
+
+def show(firm: Match, day: date) -> None:
+    bonds = workspace.dossier(day).bonds(firm.id)
+    if bonds.empty:
+        blocks.notice(t("No bond of it was known by this date. Load a list of bonds on the Data page."))
+        return
+    rows = bonds.assign(size=list(map(money, bonds["amount"], bonds["currency"].fillna("CNY"))))
+    columns = {
+        "code": (t("Code"), "text"),
+        "name": (t("Name"), "text"),
+        "state": (t("State"), "term"),
+        "start": (t("Start"), "day"),
+        "maturity": (t("Maturity"), "day"),
+        "defaulted": (t("Defaulted"), "day"),
+        "size": (t("Amount"), "figure"),
+        "coupon": (t("Coupon, %"), "number"),
+        "held": (t("We hold"), "money"),
+    }
+    due = bonds[(bonds["state"] == "outstanding") & in_yuan(bonds)].dropna(subset=["maturity", "owed"])
+    left, right = st.columns([2.7, 1])
+    with left, st.card(t("Bonds")):
+        table("bonds", rows, filled(rows, columns))
+    with right, st.card(t("Falling due, by year"), height="content"):
+        if due.empty:
+            blocks.small(t("No bond with a known maturity is outstanding."))
+        else:
+            ladder = due.groupby(due["maturity"].dt.year.astype(str))["owed"].sum()
+            charts.bars(ladder, list(map(money, ladder)))

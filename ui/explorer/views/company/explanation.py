@@ -1,0 +1,68 @@
+"""A firm's score, taken apart figure by figure and tie by tie."""
+
+from datetime import date
+
+import pandas as pd
+import streamlit as st
+
+from kg.search import Match
+from ui.explorer import address, blocks, explainer, workspace
+from ui.explorer.table import open_company, table
+from ui.explorer.views.company import overview
+from ui.explorer.words import factor, t
+
+_PARTIES = ("Company:", "Person:", "Government:")
+
+
+def show(firm: Match, day: date) -> None:
+    watch = workspace.watchlist(day)
+    if not watch or not overview.listed(watch, firm):
+        overview.unscored()
+        return
+    with st.spinner(t("Loading the model and trying each figure and tie…"), show_time=True):
+        found = explainer.explain(firm.uid, watch.as_of, f"{watch.run.id} {workspace.state().revision}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        blocks.small(found.thinness, found.precedent)
+        blocks.download(t("Printable page"), found.to_html, "explanation.html")
+    left, right = st.columns(2)
+    with left, st.card(t("Its own figures")):
+        _figures(found.figures)
+    with right:
+        with st.card(t("Its ties"), height="content"):
+            _ties(found.neighbours)
+        with st.card(t("Past cases like it")):
+            _cases(found.similar)
+
+
+def _figures(rows: pd.DataFrame) -> None:
+    columns = {
+        "label": (t("Indicator"), "text"),
+        "value": (t("This firm"), "figure"),
+        "peers": (t("Peers' median"), "figure"),
+        "pd_without": (t("PD if like peers"), "risk"),
+    }
+    table("figures", rows.assign(label=rows["factor"].map(factor)), columns, size=16)
+
+
+def _ties(rows: pd.DataFrame) -> None:
+    rows = rows.assign(
+        id=rows["uid"].where(rows["uid"].str.startswith(_PARTIES)),
+        relation=rows["relation"].map(t).mask(rows["in_default"], t("In default")),
+    )
+    columns = {
+        "name": (t("Name"), "link"),
+        "relation": (t("Link"), "note"),
+        "pd": (t("PD"), "risk"),
+        "pd_without": (t("PD without it"), "risk"),
+    }
+    empty = t("It has no ties on this date.")
+    table("ties", rows, columns, on_open=lambda uid: address.go("company", firm=uid), size=6, empty=empty)
+
+
+def _cases(rows: pd.DataFrame) -> None:
+    columns = {
+        "name": (t("Name"), "link"),
+        "period_end": (t("Accounts of"), "day"),
+        "defaulted": (t("Defaulted"), "day"),
+    }
+    table("cases", rows, columns, on_open=open_company)

@@ -1,0 +1,65 @@
+"""A firm's figures against its peers."""
+
+from datetime import date
+
+import pandas as pd
+import streamlit as st
+
+from kg import formats
+from kg.search import Match
+from risk.reports.reasons import in_units
+from ui.explorer import address, blocks, charts, palette, workspace
+from ui.explorer.table import table
+from ui.explorer.words import factor, money, t
+
+_FIRST = "debt_ratio"
+
+
+def show(firm: Match, day: date) -> None:
+    dossier = workspace.dossier(day)
+    period, rows = dossier.indicators(firm.id)
+    if rows.empty:
+        blocks.notice(t("No statement of it was known by this date. Load its accounts on the Data page."))
+        return
+    names = list(rows["id"])
+    chosen = next(name for name in (address.get("indicator"), _FIRST, names[0]) if name in names)
+    figures = {column: list(map(_figure, names, rows[column])) for column in ("value", "median")}
+    columns = {
+        "label": (t("Indicator"), "link"),
+        "value": (t("This firm"), "figure"),
+        "median": (t("Peers' median"), "figure"),
+        "below": (t("Peers below it"), "share"),
+    }
+    left, right = st.columns([1.15, 1])
+    title = t("Against its peers, {day}", day=formats.day(period))
+    with left, st.card(title, caption=t("Click an indicator to see its history.")):
+        shown = rows.assign(label=rows["id"].map(factor), **figures)
+        table("indicators", shown, columns, on_open=_choose, selected=chosen, size=40)
+    with right, st.container(border=True, key="panel", gap="xsmall"):
+        blocks.subject(factor(chosen))
+        blocks.small(t("The line is this firm; the band holds the middle half of its peers."))
+        _trend(dossier.trend(firm.id, chosen), rate=_figure(chosen, 1).endswith("%"))
+
+
+def _choose(indicator: str) -> None:
+    address.put(indicator=indicator)
+
+
+def _figure(indicator: str, value: float) -> str:
+    text = "" if formats.missing(value) else in_units(indicator, value)
+    return money(value) if "¥" in text else text
+
+
+def _trend(rows: pd.DataFrame, *, rate: bool) -> None:
+    def y(name: str) -> charts.Spec:
+        return charts.numbers(name, percent=rate) | {"scale": {"zero": False}}
+
+    x = charts.days("period_end")
+    band = {"type": "area", "color": palette.GREY, "opacity": 0.25, "tooltip": False}
+    charts.chart(
+        rows,
+        charts.layer(band, x=x, y=y("low"), y2={"field": "high"}),
+        charts.layer(charts.GUIDE, x=x, y=y("median")),
+        charts.layer({"type": "line", "point": {"color": palette.BLUE, "size": 60}}, x=x, y=y("value")),
+        height=340,
+    )

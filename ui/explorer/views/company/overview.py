@@ -1,0 +1,133 @@
+"""Why a firm scores as it does, how its score and ratings have moved, and which firms are like it."""
+
+from datetime import date
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from kg.errors import StoreError
+from kg.search import Match
+from risk.embedding import similar
+from risk.reports import Watchlist
+from ui.explorer import address, blocks, charts, palette, workspace
+from ui.explorer.table import open_company, table
+from ui.explorer.words import reason, t
+
+
+def show(firm: Match, day: date) -> None:
+    watch = workspace.watchlist(day)
+    with st.grid(2):
+        with st.card(t("Why it scores so")) as card:
+            card.header_extras.button(
+                t("Its chains"),
+                on_click=address.go,
+                args=("chains",),
+                kwargs={"firm": firm.uid},
+                icon=":material/account_tree:",
+            )
+            _reasons(firm, watch)
+        with st.card(t("PD over time")):
+            _pd_history(firm, day, watch)
+        with st.card(t("Similar firms")):
+            _similar(firm, day)
+        with st.card(t("Rating history")):
+            _ratings(workspace.dossier(day).ratings(firm.id))
+
+
+def listed(watch: Watchlist | None, firm: Match) -> Any:
+    """The firm's row of the list, if it has one."""
+    return watch and next(watch.issuers[watch.issuers["id"] == firm.id].itertuples(), None)
+
+
+def unscored() -> None:
+    blocks.small(
+        t(
+            "It has no score on this date. Firms in default, and those without recent accounts or bonds, "
+            "are not scored."
+        )
+    )
+
+
+def _reasons(firm: Match, watch: Watchlist | None) -> None:
+    if not watch or not listed(watch, firm):
+        unscored()
+    elif watch.reasons.empty:
+        blocks.small(
+            t("The reasons have not been worked out yet. The Explanation tab does that for this firm.")
+        )
+    else:
+        rows = watch.reasons[watch.reasons["id"] == firm.id]
+        rows = rows.assign(reason=[reason(row) for _, row in rows.iterrows()])
+        columns = {"reason": (t("Reason"), "prose"), "pd_without": (t("PD without it"), "risk")}
+        table("reasons", rows, columns, empty=t("No single figure or tie raises its score."))
+        blocks.small(
+            t("Each line is the score again with that figure at its peers' median, or that tie removed.")
+        )
+
+
+def _pd_history(firm: Match, day: date, watch: Watchlist | None) -> None:
+    found = workspace.issuer_runs(day)
+    points = []
+    for run in found:
+        own = workspace.run_table(run, "scores").loc[lambda rows: rows["id"] == firm.id]
+        points += [(run.as_of, probability, t("Scored")) for probability in own["pd"]]
+    if watch and watch.since and (row := listed(watch, firm)):
+        points.append((watch.since, row.previous_pd, t("Scored")))
+    if found:
+        tested = workspace.run_table(found[0], "heldout")
+        points += [
+            (when, p, t("Out-of-time test"))
+            for when, p in tested.loc[tested["id"] == firm.id, ["date", "p"]].to_numpy()
+        ]
+    rows = pd.DataFrame(points, columns=["date", "pd", "kind"]).dropna()
+    rows = rows.assign(date=pd.to_datetime(rows["date"])).drop_duplicates("date")
+    if rows.empty:
+        blocks.small(t("No run has scored it. Each list that you make adds a point here."))
+        return
+    x, y = charts.days("date"), charts.numbers("pd", percent=True)
+    kind = charts.field(
+        "kind",
+        "nominal",
+        scale={"domain": [t("Scored"), t("Out-of-time test")], "range": [palette.BLUE, palette.GREY]},
+    )
+    dots = charts.layer({"type": "circle", "size": 80, "opacity": 1}, x=x, y=y, color=kind)
+    charts.chart(rows, charts.layer("line", x=x, y=y), dots, height=200)
+
+
+def _ratings(rated: pd.DataFrame) -> None:
+    if rated.empty:
+        blocks.small(t("No agency had rated it by this date. Load a ratings file on the Data page."))
+        return
+    grades = rated.sort_values(["scale", "notch"])["name"].unique().tolist()
+    channels = {
+        "x": charts.days("date"),
+        "y": charts.field("name", "ordinal", sort=grades, axis={"grid": True}),
+        "color": charts.field("agency", "nominal"),
+    }
+    rows = rated[["date", "name", "agency"]].fillna({"agency": t("Unknown")})
+    charts.chart(
+        rows,
+        charts.layer({"type": "line", "interpolate": "step-after", "point": {"size": 60}}, **channels),
+        height=max(230, 110 + 16 * len(grades)),
+    )
+
+
+def _similar(firm: Match, day: date) -> None:
+    try:
+        rows = pd.DataFrame(
+            similar(workspace.graph(), firm.uid, 6), columns=["id", "name", "similarity", "shares"]
+        )
+    except StoreError:
+        blocks.small(t("It has no embedding yet. Train transd on the Data page."))
+        return
+    rows = rows.assign(pd=rows["id"].map(workspace.scores(day)["pd"]), shares=rows["shares"].map(", ".join))
+    columns = {
+        "name": (t("Name"), "link"),
+        "pd": (t("PD"), "risk"),
+        "similarity": (t("Likeness"), "number"),
+        "shares": (t("In common"), "note"),
+    }
+    table("similar", rows, columns, on_open=open_company)
+    if day < workspace.latest_day():
+        blocks.small(t("Likeness comes from the current embedding, which may know later facts."))
