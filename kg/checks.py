@@ -140,8 +140,12 @@ def _duplicates(snapshot: Snapshot) -> Iterator[Finding]:
         and group.loc[[a, b], "credit_code"].isna().any()
         and not reported.get(a, set()) & reported.get(b, set())
     ]
+    # A bond has one issuer, so two names for it are a rename more likely than not.
+    issued = snapshot.relation("ISSUED")
+    shared = issued[issued.duplicated("tail", keep=False)].groupby("tail")["head"].agg(["min", "max"])
+    pairs = list(dict.fromkeys([*zip(shared["min"], shared["max"], strict=True), *pairs]))
     for a, b in pairs[:_MOST_LISTED]:
-        first, second = firms.loc[[a, b], "name"]
+        first, second = snapshot.nodes["Company"].loc[[a, b], "name"]
         message = (
             f"{first} and {second} may be one firm. If so, load a table with the columns old name, new name."
         )

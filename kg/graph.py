@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cypher import statement
+from kg.dates import as_date
 from kg.store import guard, ledger
 from kg.store.connection import Store
 from kg.values import native
@@ -58,11 +59,11 @@ class Graph:
         options = Options.parse(as_of=as_of, mapping=mapping, format=format, label=label, dry_run=dry_run)
         return preview(inputs, options) if dry_run else load(self.store, inputs, options)
 
-    def unload(self, name: str | PathLike[str]) -> LoadReport:
-        """Take a file out again, by its name or its id in ``sources()``."""
+    def unload(self, *names: str | PathLike[str]) -> LoadReport:
+        """Take files out again, each by its name or its id in ``sources()``."""
         from kg.loading.load import unload
 
-        return unload(self.store, str(name))
+        return unload(self.store, [str(name) for name in names])
 
     def sources(self) -> pd.DataFrame:
         """The loaded files: ``id``, ``name``, ``exported``, ``rows``, ``defaults_until`` and ``state``."""
@@ -106,23 +107,23 @@ class Graph:
         answer = self.ask(cypher, parameters, write=write, timeout=timeout, limit=None)
         return pd.DataFrame(native(answer.rows), columns=answer.columns)
 
-    def named(self, query: str, **parameters: Any) -> pd.DataFrame:
+    def named(self, query: str, /, **parameters: Any) -> pd.DataFrame:
         """The result of a query from the library."""
         from kg.library import named
 
         return named(self, query, **parameters)
 
-    def search(self, text: str, **options: Any) -> list[Match]:
+    def search(self, text: str, *args: Any, **options: Any) -> list[Match]:
         """The firms that a name, former name or code may mean. See ``kg.search.search``."""
         from kg.search import search
 
-        return search(self, text, **options)
+        return search(self, text, *args, **options)
 
-    def chains(self, name: str, **options: Any) -> Chains:
+    def chains(self, name: str, *args: Any, **options: Any) -> Chains:
         """Who is exposed if ``name`` defaults. See ``kg.chains.chains``."""
         from kg.chains import chains
 
-        return chains(self, name, **options)
+        return chains(self, name, *args, **options)
 
     def history(self) -> History:
         """Every version of every fact, from which snapshots of many dates are cut cheaply."""
@@ -132,7 +133,8 @@ class Graph:
 
     def snapshot(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today)."""
-        return self.history().at(as_of)
+        day = None if as_of is None else as_date(as_of)
+        return self.history().at(day)
 
     def write_back(
         self, run: Mapping[str, Any], name: str | None, values: Mapping[str, pd.Series | pd.DataFrame]

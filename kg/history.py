@@ -1,7 +1,8 @@
 """Every version of every fact, and the one function that cuts it off at a date."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
@@ -100,10 +101,24 @@ def read_history(store: Store) -> History:
         )
     properties = {label: _properties(label, sources) for label in NODES}
     about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
-    nodes = {label: _sorted(read_nodes(store, label, about | properties[label])) for label in NODES}
-    if not any(len(frame) for frame in nodes.values()):
-        raise StoreError(ledger.EMPTY)
-    edges = _read_edges(store, {label: pd.Index(frame.pop("number")) for label, frame in nodes.items()})
+    span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
+    # While one thread waits for the server, the other decodes.
+    with ThreadPoolExecutor(2) as pool:
+        node_jobs = pool.map(
+            lambda label: _sorted(read_nodes(store, label, about | properties[label])), NODES
+        )
+        edge_jobs = pool.map(
+            lambda name: read_edges(store, name, span | dict(RELATIONS[name].properties)), RELATIONS
+        )
+        nodes = dict(zip(NODES, node_jobs, strict=True))
+        if not any(len(frame) for frame in nodes.values()):
+            raise StoreError(ledger.EMPTY)
+        numbers = {label: pd.Index(frame.pop("number")) for label, frame in nodes.items()}
+        edges = dict(
+            pair
+            for name, found in zip(RELATIONS, edge_jobs, strict=True)
+            for pair in _by_ends(name, _dated(found), numbers)
+        )
     if ledger.revision(store) != revision:
         raise StoreError(
             "A load changed the graph while it was being read. Run this again when it has finished."
@@ -129,20 +144,20 @@ def _sorted(nodes: pd.DataFrame) -> pd.DataFrame:
     return _dated(nodes).dropna(subset="id").set_index("id").sort_index()
 
 
-def _read_edges(store: Store, numbers: Mapping[str, pd.Index]) -> dict[EdgeType, pd.DataFrame]:
-    edges = {}
-    span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
-    for name, relation in RELATIONS.items():
-        found = _dated(read_edges(store, name, span | dict(relation.properties)))
-        order = list(dict.fromkeys(["head", "tail", *relation.key, "known_from"]))
-        for kind in (kind for kind in EDGE_TYPES if kind.relation == name):
-            head, tail = (
-                numbers[kind.head].get_indexer(found["head"]),
-                numbers[kind.tail].get_indexer(found["tail"]),
-            )
-            ours = found.assign(head=head, tail=tail)[(head >= 0) & (tail >= 0)]
-            edges[kind] = ours.sort_values(order, ignore_index=True)
-    return edges
+def _by_ends(
+    name: str, found: pd.DataFrame, numbers: Mapping[str, pd.Index]
+) -> Iterator[tuple[EdgeType, pd.DataFrame]]:
+    """One type's relationships between our own nodes, by their ends' labels, in an order that loading does not affect."""
+    relation = RELATIONS[name]
+    heads = {label: numbers[label].get_indexer(found["head"]) for label in relation.heads}
+    tails = {label: numbers[label].get_indexer(found["tail"]) for label in relation.tails}
+    for kind in (kind for kind in EDGE_TYPES if kind.relation == name):
+        head, tail = heads[kind.head], tails[kind.tail]
+        rows = np.flatnonzero((head >= 0) & (tail >= 0))
+        pair = head[rows] * len(numbers[kind.tail]) + tail[rows]
+        ties = [pd.factorize(found[key].iloc[rows], sort=True)[0] for key in relation.key if key != "tail"]
+        rows = rows[np.lexsort([*ties, pair])]
+        yield kind, found.iloc[rows].assign(head=head[rows], tail=tail[rows]).reset_index(drop=True)
 
 
 def _earlier(histories: pd.Series, properties: Mapping[str, ValueType]) -> dict[str, pd.DataFrame]:

@@ -51,7 +51,7 @@ def describe(claims: Claims, table: Table, uid: pd.Series, event: pd.Series | No
                 )
                 claims.node(label, value := uids(label, spelled), known, weak=True, name=table[name])
                 claims.edge(relation, uid, value, known, weak=weak, level=level)
-    listed = table["listed"].map({True: "yes", False: "no"}).astype("str")
+    listed = table["listed"].map({True: "listed", False: "unlisted"}).astype("str")
     for kind, names in (
         ("ownership", table["ownership"]),
         ("listed", listed),

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from kg.facts.claims import Claims, Known
@@ -9,7 +10,7 @@ from kg.identity import normalise_name
 from kg.loading.aliases import FIRM_LINKS
 from kg.readers.cells import each
 from kg.readers.table import Table
-from kg.readers.vocabulary import word
+from kg.readers.vocabulary import WORDS
 
 # The comma in "Acme Co., Ltd." parts no names, and nothing inside brackets does.
 _SEPARATOR = re.compile(
@@ -97,24 +98,40 @@ def party(
     """
     if names.empty:
         return names
-    rows = pd.DataFrame({"name": names}).assign(beside=beside, label=label, id=ids, known=known)
-    rows = rows.astype({"label": "str", "id": "str", "known": "datetime64[s]"}).reset_index(names="row")
-    looks = each(rows["name"], lambda name: word("party", name))
-    plain = each(rows["name"], normalise_name)
-    guess = looks.map({"government": "Government", "person": "Person"}).astype("str")
-    guess = guess.mask(("Company:" + plain).isin(rows["beside"]))
-    labels = (
-        rows["label"].fillna(guess).fillna("Company") if anyone else pd.Series("Company", index=rows.index)
-    )
-    unnamed, person = looks == "unnamed", labels == "Person"
-    scoped = key(rows["beside"]) + "|" + plain
-    given = each(rows["id"], normalise_name)
-    uid = (
-        labels
-        + ":"
-        + plain.mask(unnamed | person, scoped).mask(person & given.notna(), "#" + given).fillna(given)
+    rows = names.to_frame("name").assign(beside=beside, known=known).reset_index(drop=True)
+    positions, distinct = pd.factorize(rows["name"], use_na_sentinel=False)
+    plain, looks = each(distinct.to_series(), normalise_name), _looks(distinct.to_series())
+    unnamed, uid = (looks == "unnamed")[positions], ("Company:" + plain).take(positions).set_axis(rows.index)
+    labels = pd.Series("Company", index=rows.index)
+    if anyone:
+        for word, other in (("government", "Government"), ("person", "Person")):
+            # A name that stands as a firm elsewhere in the table is a firm's.
+            suspects = uid[(looks == word)[positions]]
+            labels[suspects.index[~suspects.isin(rows["beside"])]] = other
+        labels = labels if label is None else label.reindex(names.index).set_axis(rows.index).fillna(labels)
+
+    odd = rows[unnamed | (labels != "Company") | uid.isna()].assign(label=labels, plain=uid)
+    odd["plain"] = key(odd["plain"])
+    given = each(ids.reindex(names.index[odd.index]), normalise_name).array if ids is not None else None
+    odd = odd.assign(given=pd.Series(given, index=odd.index, dtype="str"), person=odd["label"] == "Person")
+    scoped = odd["plain"].mask(unnamed[odd.index] | odd["person"], key(odd["beside"]) + "|" + odd["plain"])
+    uid[odd.index] = (
+        odd["label"] + ":" + ("#" + odd["given"]).where(odd["person"]).fillna(scoped).fillna(odd["given"])
     )
     for found in labels.unique():
-        flags = {"unnamed": unnamed.astype("boolean").where(unnamed)} if found == "Company" else {}
+        flags = (
+            {"unnamed": pd.Series(True, index=rows.index[unnamed], dtype="boolean")}
+            if found == "Company"
+            else {}
+        )
         claims.node(found, uid[labels == found], rows["known"], weak=True, name=rows["name"], **flags)
-    return uid.set_axis(rows["row"].array)
+    return uid.set_axis(names.index)
+
+
+def _looks(names: pd.Series) -> np.ndarray:
+    """What each name looks like: unnamed, company, government, person, or nothing."""
+    lowered = names.str.lower()
+    patterns = WORDS["party"]
+    return np.select(
+        [lowered.str.contains(pattern.pattern) for pattern in patterns.values()], list(patterns), ""
+    )

@@ -78,8 +78,8 @@ def _claim(claims: Claims, rows: pd.DataFrame, hint: pd.Series | str) -> None:
         .dropna(subset=["subject", "text"])
     )
     rows = rows.astype({"agency": "str", "outlook": "str", "hint": "str"})
-    pairs = rows["text"] + "\t" + rows["hint"] + rows["agency"].fillna("")
-    rows["grade"] = each(pairs, lambda pair: grade(*pair.split("\t", 1))).array
+    pairs = rows["text"] + "\t" + rows["hint"] + "\t" + rows["agency"].fillna("")
+    rows["grade"] = each(pairs, lambda pair: grade(*pair.split("\t", 2))).array
     rows = rows.dropna(subset="grade").reset_index(drop=True)
     value, scale = "Rating:" + rows["grade"], rows["grade"].str.replace(":.*", "", regex=True)
     names = rows["grade"].str.replace(".*:", "", regex=True)

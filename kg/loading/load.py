@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -82,19 +83,24 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
     return _report(readings, notes, counts, began)
 
 
-def unload(store: Store, name: str) -> LoadReport:
-    """Take out the source with this name or id, as if it had never been loaded."""
+def unload(store: Store, names: Sequence[str]) -> LoadReport:
+    """Take out the sources with these names or ids, as if they had never been loaded."""
     began = time.perf_counter()
     with ledger.locked(store):
         sources = _recover(store)
-        base = name.replace("\\", "/").rstrip("/").rpartition("/")[2]
-        chosen = [source for source in sources if base in (source.name, source.id)]
-        if not chosen:
-            raise InputError(f"No file named {name!r} is loaded. `kg sources` lists them.")
-        if len(chosen) > 1:
-            choices = ", ".join(f"{source.id} (as of {source.exported})" for source in chosen)
-            raise InputError(f"{len(chosen)} files are named {base!r}. Give the id of one: {choices}.")
-        return _report([], [], _change(store, sources, [], chosen, {}), began)
+        chosen = {source.id: source for name in names for source in [_named(sources, name)]}
+        return _report([], [], _change(store, sources, [], list(chosen.values()), {}), began)
+
+
+def _named(sources: list[ledger.Source], name: str) -> ledger.Source:
+    base = Path(name).name
+    found = [source for source in sources if base in (source.name, source.id)]
+    if not found:
+        raise InputError(f"No file named {name!r} is loaded. `kg sources` lists them.")
+    if len(found) > 1:
+        choices = ", ".join(f"{source.id} (as of {source.exported})" for source in found)
+        raise InputError(f"{len(found)} files are named {base!r}. Give the id of one: {choices}.")
+    return found[0]
 
 
 def _replaces(new: ledger.Source, old: ledger.Source) -> bool:

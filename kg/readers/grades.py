@@ -36,17 +36,14 @@ _UNRATED = {
 
 
 @cache
-def grade(text: str, hint: str) -> str | None:
-    """``scale:grade``, or None for no rating. ``hint`` is a scale's name, or words such as the agency's name."""
+def grade(text: str, kind: str, agency: str = "") -> str | None:
+    """``scale:grade``, or None for no rating. ``kind`` is a scale's name, or the file's words such as 短期."""
     spelled = re.sub(r"[−–—‐]", "-", clean_name(text)).replace(" ", "").upper()
     spelled = re.sub(r"\(?(PI|SF|SPC)\)?$|^YY", "", spelled)
     if spelled in _UNRATED:
         return None
-    stated = (
-        hint
-        if hint in SCALES
-        else word("scale", hint) or ("short" if re.search("短期|short", hint.lower()) else "long")
-    )
+    stated = word("scale", agency) or (kind if kind in SCALES else "long")
+    stated = "short" if re.search("短期|short", kind.lower()) else stated
     # Where nothing says whose grade it is, a spelling that only one scale has does.
     for scale in (stated, "long", "short", "moodys", "chinabond"):
         for name in SCALES[scale]:

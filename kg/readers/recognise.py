@@ -1,5 +1,6 @@
 """Which kind of table a sheet is, and which field each of its columns holds."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ from kg.readers.mapping import IGNORE, INDICATOR, ColumnRule
 from kg.readers.sheets import Sheet
 from kg.readers.vocabulary import KINDS, TableKind, folded, spellings
 
-# In a table of bonds, a column called just "name" is the bond's when another column names the issuer.
+# Beside a bond's code, a column called just "name" is the bond's.
 _BARE_NAMES = {"name", "名称"}
 
 
@@ -83,13 +84,11 @@ def _columns(sheet: Sheet, kind: TableKind, rules: dict[int, ColumnRule]) -> dic
             columns[name], quality[name] = at, (looseness, rank)
         elif quality.get(name) == (0, rank) and not looseness:
             _refuse_twins(sheet, columns[name], at)
-    spare = [
-        at
-        for at, h in enumerate(sheet.headers)
-        if h.keys[0] in _BARE_NAMES and at not in (*columns.values(), *rules)
+    bare = [
+        at for at, header in enumerate(sheet.headers) if header.keys[0] in _BARE_NAMES and at not in rules
     ]
-    if spare and "code" in columns and "bond_name" in kind.accepted():
-        columns.setdefault("bond_name", spare[0])
+    if bare and "code" in columns and "bond_name" in kind.accepted():
+        columns = {"bond_name": bare[0]} | {name: at for name, at in columns.items() if at != bare[0]}
     return columns
 
 
@@ -109,14 +108,12 @@ def _contradicted(sheet: Sheet, layout: Layout) -> bool:
     """Whether a sheet that has this kind's columns is really a table of firms or bonds that mentions them."""
     if layout.kind.name == "defaults":
         return sheet.cells[layout.columns["default_date"]].notna().mean() <= 0.5
-    if (
-        layout.kind.name == "guarantees"
-        and "guaranteed" not in layout.columns
-        and "company" in layout.columns
-    ):
-        bonds = _columns(sheet, KINDS["bonds"], layout.rules)
-        if "code" in bonds:
-            return True
+    if layout.kind.name == "bonds":
+        # A list of shares has a code and a firm too.
+        terms = layout.columns.keys() & {"start", "maturity", "coupon", "amount", "underwriter", "guarantor"}
+        return not terms and not any(re.search("债|发行|bond|issuer|isin", h.keys[0]) for h in sheet.headers)
+    if layout.kind.name == "guarantees" and "guaranteed" not in layout.columns:
+        return {"code", "company"} <= _columns(sheet, KINDS["bonds"], layout.rules).keys()
     if layout.columns.keys() & {"guaranteed", "owned", "stake"}:
         return False
     others = {folded(header) for name in layout.kind.unless for header in spellings(name)}

@@ -1,6 +1,7 @@
 """Neo4j's jars: fetched once from Maven, checked against pinned digests, shared by all workspaces."""
 
 import hashlib
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
@@ -45,13 +46,13 @@ def _fetch_all(wanted: dict[str, str], folder: Path) -> None:
     from rich.console import Console
     from rich.progress import track
 
-    settings = GlobalSettings.load()
+    settings, mirror = GlobalSettings.load(), os.environ.get("KG_MAVEN_MIRROR", "").rstrip("/")
     # A jar gets its final name only when it is whole and checked, so an interrupted download leaves none.
     with TemporaryDirectory(dir=folder.parent) as scratch, ThreadPoolExecutor(8) as pool:
         maven = MavenContext(
             repo_cache=Path(scratch),
             local_repos=[settings.repo_cache],
-            remote_repos=settings.repositories or None,
+            remote_repos={"mirror": mirror} if mirror else None,
             timeout=60,
         )
 
@@ -62,7 +63,7 @@ def _fetch_all(wanted: dict[str, str], folder: Path) -> None:
             except (OSError, RuntimeError) as error:
                 raise ServerError(
                     f"Could not download Neo4j ({coordinate}: {type(error).__name__}). Check the network and "
-                    "run this again, or fill KG_CACHE from another machine (docs/operations.md)."
+                    "run this again, or set KG_MAVEN_MIRROR or KG_CACHE (docs/operations.md)."
                 ) from error
             if hashlib.sha256(jar.read_bytes()).hexdigest() != wanted[coordinate]:
                 raise ServerError(

@@ -40,7 +40,7 @@ class LocalServer:
         self.log_file = self.folder / "console.log"
         self._config = self.folder / "conf" / "neo4j.conf"
         self._marker = f"--home-dir={self.folder}"
-        self._lock = FileLock(home / "server.lock")
+        self._lock = FileLock(home / "server.lock", is_singleton=True)
 
     def locked(self) -> FileLock:
         """A re-entrant lock that keeps other commands from starting or stopping the server."""
@@ -163,7 +163,14 @@ def _java(arguments: Sequence[str]) -> list[str]:
 
     heap = os.environ.get("KG_HEAP") or f"{min(_memory_mb() // 4, 4096)}m"
     opened = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")]
-    options = [f"-Xmx{heap}", "-XX:+UseParallelGC", "-Dfile.encoding=UTF-8", *opened]
+    # The jars match pinned checksums, so verifying their bytecode at each start would only cost seconds.
+    options = [
+        f"-Xmx{heap}",
+        "-XX:+UseParallelGC",
+        "-XX:-BytecodeVerificationRemote",
+        "-Dfile.encoding=UTF-8",
+        *opened,
+    ]
     return [str(JAVA), *options, "-cp", str(jar_folder() / "*"), *arguments]
 
 

@@ -23,6 +23,8 @@ class Store:
     def __init__(self, home: Path) -> None:
         self._external = external_address()
         self._local = LocalServer(home)
+        #: Set while a lock is held in Neo4j, which a quiet restart of the server would lose.
+        self.pinned = False
         self._open()
 
     def close(self) -> None:
@@ -40,23 +42,28 @@ class Store:
         """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
 
         def attempt() -> T:
-            with self.session() as session:
+            # A writer may meet a deadlock and a cluster may be electing a leader. A local reader restarts the server.
+            with self.session(retry_seconds=15 if write or self._external else 0) as session:
                 return session.execute_write(work) if write else session.execute_read(work)
 
         with self.explained():
             try:
                 return attempt()
             except _LOST as error:
-                if self._external or isinstance(error, exceptions.IncompleteCommit):
+                if self._external or self.pinned or isinstance(error, exceptions.IncompleteCommit):
                     raise
             self.close()
             self._open()
             return attempt()
 
-    def session(self) -> neo4j.Session:
+    def session(self, retry_seconds: float = 0) -> neo4j.Session:
         # The shared bookmarks let a cluster's readers see what this process has written.
         bookmarks = self._driver.execute_query_bookmark_manager
-        return self._driver.session(database=self.address.database, bookmark_manager=bookmarks)
+        return self._driver.session(
+            database=self.address.database,
+            bookmark_manager=bookmarks,
+            max_transaction_retry_time=retry_seconds,
+        )
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -93,12 +100,12 @@ class Store:
     def _open(self) -> None:
         self.address = self._external or self._local.start()
         try:
+            if not self.address.uri.startswith(("bolt", "neo4j")):
+                raise ValueError("not a Bolt address")
             self._driver = neo4j.GraphDatabase.driver(
                 self.address.uri,
                 auth=(self.address.username, self.address.password),
                 connection_timeout=10,
-                # A cluster may be electing a leader. The local server is started again instead.
-                max_transaction_retry_time=15 if self._external else 0,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )

@@ -6,12 +6,16 @@ from typing import Any
 import neo4j
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from kg.errors import StoreError
 from kg.schema import DTYPES, OWN_LABEL, ValueType
 from kg.store.connection import Store
 from kg.store.writer import quoted
 
 _CHUNK_CELLS = 500_000
+_ARROW_TYPES = {"text": pa.string(), "date": pa.string(), "number": pa.float64(), "flag": pa.bool_()}
 
 
 def read_nodes(store: Store, label: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
@@ -55,12 +59,16 @@ def _read(
 
 
 def typed(values: list[Any], kind: ValueType) -> pd.Series:
-    """``values`` as a column of the declared kind. What was typed in by hand as another kind is missing."""
-    column = pd.Series(values, dtype="object")
-    if kind == "date":
-        column = pd.to_datetime(column.astype("str").str.slice(0, 10), format="%Y-%m-%d", errors="coerce")
-    elif kind == "number":
-        column = pd.to_numeric(column, errors="coerce")
-    elif kind == "flag":
-        column = column.where(column.isin([True, False]))
-    return column.astype(DTYPES[kind])
+    """``values`` as a column of the declared kind."""
+    try:
+        column = pa.array(values, _ARROW_TYPES[kind])
+        column = (
+            pc.utf8_slice_codeunits(column, 0, 10).cast(pa.date32()).cast(pa.timestamp("s"))
+            if kind == "date"
+            else column
+        )
+    except pa.ArrowException as error:
+        raise StoreError(
+            f"A property that was set by hand is not a {kind} ({error}). Correct it with `kg query --write`."
+        ) from error
+    return column.to_pandas().astype(DTYPES[kind])

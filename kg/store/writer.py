@@ -5,7 +5,8 @@ of the bytes of a map per row, and relationships find their ends by Neo4j's own 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from cypher import statement
 from kg.schema import OWN_LABEL
 from kg.store.connection import Store
 
-_BATCH_CELLS = 250_000
+_BATCH_CELLS = 120_000
+_WRITERS = 2
 _ROWS = "UNWIND range(0, $size - 1) AS i"
 _ENDS = f"{_ROWS} MATCH (a) WHERE id(a) = $heads[i] MATCH (b) WHERE id(b) = $tails[i]"
 
@@ -36,12 +38,13 @@ class Writer:
 
     def create_nodes(self, label: str, nodes: pd.DataFrame) -> None:
         """Create nodes that are known not to exist. Each column, ``uid`` among them, is a property."""
-        numbers = []
-        for batch in _batches(nodes):
+
+        def create(batch: pd.DataFrame) -> list[int]:
             properties, values = _encoded(batch.dropna(axis="columns", how="all"))
             text = f"{_ROWS} CREATE (n:{quoted(label)}:{OWN_LABEL} {properties}) RETURN collect(id(n))"
-            numbers += self._store.write(text, **values)[0][0]
-        self._remember(nodes["uid"], numbers)
+            return self._store.write(text, **values)[0][0]
+
+        self._remember(nodes["uid"], _side_by_side(create, nodes))
 
     def put_nodes(self, label: str, nodes: pd.DataFrame) -> None:
         """Create or update nodes. A missing value removes the property; other properties stay."""
@@ -58,12 +61,16 @@ class Writer:
 
     def create_edges(self, relation: str, edges: pd.DataFrame) -> None:
         """Create relationships from ``head`` to ``tail``. Each other column is a property."""
-        for batch in _batches(self._numbered(edges)):
+
+        def create(batch: pd.DataFrame) -> list[int]:
             properties, values = _encoded(
                 batch.drop(columns=["head", "tail"]).dropna(axis="columns", how="all")
             )
             text = f"{_ENDS} CREATE (a)-[:{quoted(relation)} {properties}]->(b)"
             self._store.write(text, heads=batch["head"].tolist(), tails=batch["tail"].tolist(), **values)
+            return []
+
+        _side_by_side(create, self._numbered(edges))
 
     def delete_edges(self, relation: str, pairs: pd.DataFrame) -> None:
         """Delete what files put between each ``head`` and ``tail``. Relationships made by hand stay."""
@@ -82,10 +89,10 @@ class Writer:
         positions, uids = pd.factorize(pd.concat([edges["head"], edges["tail"]]))
         unknown = uids[self._numbers.index.get_indexer(uids) < 0].to_frame(name="uid")
         lookup = statement("store/node_numbers")
-        self._remember(
-            unknown["uid"],
-            [n for b in _batches(unknown) for n in self._store.read(lookup, uids=b["uid"].tolist())[0][0]],
+        numbers = _side_by_side(
+            lambda batch: self._store.read(lookup, uids=batch["uid"].tolist())[0][0], unknown
         )
+        self._remember(unknown["uid"], numbers)
         head, tail = np.split(self._numbers.reindex(uids).to_numpy()[positions], 2)
         return edges.assign(head=head, tail=tail).iloc[np.argsort(head, kind="stable")]
 
@@ -97,6 +104,12 @@ class Writer:
 def _batches(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     size = _BATCH_CELLS // max(frame.shape[1], 5)
     return (frame.iloc[start : start + size] for start in range(0, len(frame), size))
+
+
+def _side_by_side(work: Callable[[pd.DataFrame], list[int]], frame: pd.DataFrame) -> list[int]:
+    """The results of ``work`` on each batch, in order. One transaction keeps only one of the server's cores busy."""
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        return [number for numbers in pool.map(work, _batches(frame)) for number in numbers]
 
 
 def _encoded(batch: pd.DataFrame) -> tuple[str, dict[str, Any]]:

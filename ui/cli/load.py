@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,10 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import kg
+from kg.errors import InputError
 from ui.cli.output import AsOf, Json, emit, table
 
 if TYPE_CHECKING:
     from kg.loading.load import LoadReport
+
+log = logging.getLogger(__name__)
 
 
 def load(
@@ -45,16 +50,18 @@ def load(
         emit(report.summary() | {"mapping": report.mapping()}, as_json, lambda _: _preview(report))
         return
     with kg.connect() as graph:
+        _keep_from_demo(graph, paths)
         report = graph.load(*paths, as_of=as_of, mapping=mapping, format=format, label=label)
     emit(report.summary(), as_json, lambda _: _outcome(report))
 
 
 def unload(
-    name: Annotated[str, typer.Argument(help="A name or id from `kg sources`.")], as_json: Json = False
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Names or ids from `kg sources`.")],
+    as_json: Json = False,
 ) -> None:
-    """Take a file out again, as if it had never been loaded."""
+    """Take files out again, as if they had never been loaded."""
     with kg.connect() as graph:
-        report = graph.unload(name)
+        report = graph.unload(*names)
     emit(report.summary(), as_json, lambda _: _outcome(report))
 
 
@@ -90,6 +97,19 @@ def export(
     chosen = ([name.strip() for name in names.split(",")] if names else None for names in (nodes, relations))
     with kg.connect() as graph:
         emit(save(graph.snapshot(as_of).select(*chosen), output), as_json)
+
+
+def _keep_from_demo(graph: kg.Graph, paths: list[Path]) -> None:
+    """Invented defaults must not find their way into a model of real firms."""
+    from kg.sample import PREFIX
+
+    if graph.sources()["name"].astype("str").str.startswith(PREFIX).any() and not all(
+        p.name.startswith(PREFIX) for p in paths
+    ):
+        advice = "This workspace holds the generated demo market. Take it out with `kg demo --remove`"
+        if not os.environ.get("KG_HOME"):
+            raise InputError(f"{advice}, or set KG_HOME to a folder for your own files.")
+        log.warning("%s before you train on real firms.", advice)
 
 
 def _place(file: str, sheet: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ui.cli import chains, db, load, query, reports, runs
+from ui.cli import chains, db, demo, embeddings, load, query, reports, runs, ui
 from ui.cli.output import run
 
 app = typer.Typer(
@@ -33,11 +33,14 @@ def options(
 
 
 for module in (
+    demo,
     load,
     query,
     chains,
     reports,
+    embeddings,
     runs,
+    ui,
     db,
 ):
     module.register(app)

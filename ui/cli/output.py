@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -74,9 +75,9 @@ def show(view: object) -> None:
 def run(app: typer.Typer) -> None:
     """Run ``app`` with progress on stderr, and a user's mistake as one line and exit status 1."""
     handler = logging.StreamHandler(sys.stderr)
-    for package in ("kg", "embeddings", "gnn", "risk", "ui"):
-        logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [handler], False
+    loggers = [logging.getLogger(package) for package in ("kg", "embeddings", "gnn", "risk", "ui")]
+    for logger in loggers:
+        logger.addHandler(handler)
         logger.setLevel(logging.INFO)
     # The driver logs each retry; the error that follows says it once.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
@@ -85,6 +86,23 @@ def run(app: typer.Typer) -> None:
     except (CreditGraphError, OSError) as error:
         typer.echo(f"Error: {str(error).translate(_CONTROLS)}", err=True)
         sys.exit(1)
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
+
+
+def light_driver() -> None:
+    """Import Neo4j's driver without pandas and numpy, for a command that sends it neither's values.
+
+    The driver imports both if it can, which takes longer than all the rest of a short query.
+    """
+    hidden = [name for name in ("pandas", "numpy", "pyarrow") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module("neo4j")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _cell(value: Any) -> str:

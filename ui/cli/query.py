@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import kg
-from ui.cli.output import Json, emit
+from kg.errors import InputError
+from ui.cli.output import Json, emit, light_driver
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ def query(
     as_json: Json = False,
 ) -> None:
     """Run Cypher. It is read-only unless --write is given."""
+    light_driver()
     from kg.store import ledger
 
     values = dict(map(_parameter, parameters or []))
@@ -39,7 +41,7 @@ def query(
 def _parameter(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise kg.errors.InputError(f"Write the parameter {text!r} as NAME=VALUE.")
+        raise InputError(f"Write the parameter {text!r} as NAME=VALUE.")
     try:
         return name, json.loads(value)
     except json.JSONDecodeError:

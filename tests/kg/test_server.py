@@ -1,0 +1,146 @@
+"""The local server's life, with one workspace that the tests take through it in turn."""
+
+import json
+import os
+import socket
+import stat
+import subprocess
+import sys
+import threading
+from functools import partial
+from hashlib import sha256
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from zipfile import ZipFile
+
+import neo4j
+import pandas as pd
+import psutil
+import py2neo
+import pytest
+
+import kg
+from kg.errors import InputError, ServerError, StoreError
+from kg.server import backup, jars
+from kg.server.local import LocalServer
+from tests.kg.files import contents, rows, write
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A server that two commands set out to start at the same moment."""
+    server = LocalServer(tmp_path_factory.mktemp("home with space"))
+    command = [Path(sys.executable).with_name("kg"), "db", "start", "--json"]
+    starts = [
+        subprocess.Popen(command, env=os.environ | {"KG_HOME": str(server.home)}, stdout=subprocess.PIPE)
+        for _ in "ab"
+    ]
+    server.answers = [json.loads(start.communicate()[0]) for start in starts]
+    yield server
+    server.stop()
+
+
+def test_two_commands_share_one_server(server):
+    assert server.answers[0] == server.answers[1]
+    assert server.answers[0]["pid"] == server.process().pid
+
+
+def test_it_is_private(server):
+    listening = [c.laddr.ip for c in server.process().net_connections() if c.status == psutil.CONN_LISTEN]
+    assert [address.removeprefix("::ffff:") for address in listening] == ["127.0.0.1"]
+    assert stat.S_IMODE(server.password_file.stat().st_mode) == 0o600
+
+
+def test_other_clients_read_the_predictions(server, tmp_path):
+    with kg.connect(server.home) as graph:
+        graph.load(write(tmp_path, "a.csv", "id,name\n1,Acme\n"))
+        for run, score in (("first", 0.5), ("second", 0.25)):
+            graph.write_back({"id": run}, "pd", {"Company": pd.Series({"acme": score})})
+    told = server.answers[0]
+    auth = told["username"], Path(told["password_file"]).read_text()
+    query = "MATCH (r:Run {id: 'first'})-[s:SCORED]->(c:Company) RETURN c.pd AS now, c.pd_run AS run, s.pd AS before"
+    expected = [{"now": 0.25, "run": "second", "before": 0.5}]
+    with neo4j.GraphDatabase.driver(told["uri"], auth=auth) as driver:
+        assert [row.data() for row in driver.execute_query(query).records] == expected
+    assert py2neo.Graph(told["uri"], auth=auth).run(query).data() == expected
+
+
+def test_a_routing_address_selects_a_server_of_ones_own(server, monkeypatch, tmp_path):
+    address = server.address()
+    monkeypatch.setenv("NEO4J_URI", address.uri.replace("bolt", "neo4j"))
+    monkeypatch.setenv("NEO4J_PASSWORD", address.password)
+    with kg.connect(tmp_path / "home") as graph:
+        graph.load(write(tmp_path, "a.csv", "id,name\n2,Bolt\n"))
+        assert "bolt" in graph.snapshot().nodes["Company"].index
+    assert not (tmp_path / "home" / "neo4j").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "advice"),
+    [
+        ("NEO4J_PASSWORD", "wrong", "Check NEO4J_USERNAME and NEO4J_PASSWORD"),
+        ("NEO4J_DATABASE", "missing", "Check NEO4J_DATABASE"),
+        ("NEO4J_URI", "bolt://127.0.0.1:{closed}", "does not answer. Start it"),
+        ("NEO4J_URI", "http://127.0.0.1:{closed}", "not a usable address"),
+    ],
+)
+def test_each_trouble_is_one_line(server, cli, monkeypatch, name, value, advice):
+    monkeypatch.setenv("NEO4J_URI", server.address().uri)
+    monkeypatch.setenv("NEO4J_PASSWORD", server.address().password)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(name, value.format(closed=held.getsockname()[1]))
+        done = cli("kg", "query", "RETURN 1")
+    assert (done.code, done.out, done.err.count("\n")) == (1, "", 1)
+    assert advice in done.err
+
+
+def test_after_a_crash_with_its_port_taken_the_next_query_works(server, tmp_path):
+    with kg.connect(server.home) as graph:
+        graph.load(write(tmp_path, "a.csv", "id,name\n3,Core\n"))
+        port = int(server.address().uri.rpartition(":")[2])
+        server.process().kill()
+        server.stop()
+        with socket.create_server(("127.0.0.1", port)):
+            assert rows(graph, "MATCH (c:Company {name: 'Core'}) RETURN c.id") == [("core",)]
+
+
+def test_dump_and_restore(server, tmp_path):
+    with kg.connect(server.home) as graph:
+        graph.load(write(tmp_path, "a.csv", "id,name\n4,Dyne\n"))
+        before = contents(graph)
+        run = write(server.home, "runs/one/run.json", "{}")
+        backup.dump(server, tmp_path / "graph.zip")
+        run.unlink()
+        graph.load(write(tmp_path, "b.csv", "id,name\n5,Echo\n"))
+        with pytest.raises(StoreError, match="--replace"):
+            backup.restore(server, tmp_path / "graph.zip", replace=False)
+        backup.restore(server, tmp_path / "graph.zip", replace=True)
+        assert (contents(graph), run.read_text()) == (before, "{}")
+
+
+def test_a_bad_archive_changes_nothing(server, tmp_path):
+    with pytest.raises(InputError, match="not a whole archive"):
+        backup.restore(server, write(tmp_path, "a.zip", "text"), replace=True)
+    with ZipFile(tmp_path / "b.zip", "w") as archive:
+        archive.writestr("manifest.json", '{"format": 999}')
+    with pytest.raises(StoreError, match="newer creditgraph"):
+        backup.restore(server, tmp_path / "b.zip", replace=True)
+    assert server.process()
+
+
+def test_a_cut_off_download_leaves_no_jar_and_the_next_try_finishes(tmp_path, monkeypatch):
+    mirror = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=mirror.serve_forever, daemon=True).start()
+    monkeypatch.setenv("KG_MAVEN_MIRROR", f"http://127.0.0.1:{mirror.server_port}")
+    monkeypatch.setenv("KG_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(jars, "pinned", lambda: {"made.up:part:1": sha256(b"the whole jar").hexdigest()})
+    try:
+        write(tmp_path, "made/up/part/1/part-1.jar", "the wh")
+        with pytest.raises(ServerError, match="checksum"):
+            jars.jar_folder()
+        assert not list((tmp_path / "cache").rglob("*.jar"))
+        write(tmp_path, "made/up/part/1/part-1.jar", "the whole jar")
+        assert [jar.read_text() for jar in jars.jar_folder().iterdir()] == ["the whole jar"]
+    finally:
+        mirror.shutdown()
