@@ -100,7 +100,8 @@ def main() -> None:
     print(f"| {count:,} generated relationships | creditgraph | Peer | Ratio |\n|---|---|---|---|")
     print(f"| Load, against `UNWIND … MERGE` | {load:.1f} s | {peer_load:.1f} s | {peer_load / load:.1f}× |")
     print(
-        f"| Export to PyG, against a record per edge | {export:.1f} s | {peer_export:.1f} s | {peer_export / export:.1f}× |"
+        f"| Export to PyG, against a record per edge | {export:.1f} s | "
+        f"{peer_export:.1f} s | {peer_export / export:.1f}× |"
     )
 
 

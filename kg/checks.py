@@ -14,7 +14,10 @@ from kg.snapshot import Snapshot
 
 #: The property that divides a relationship type into parts, of which one alone may leak.
 _PARTS = {"IN_INDUSTRY": "level", "LOCATED_IN": "level", "HAS_CATEGORY": "kind", "RATED": "kind"}
-_LEGAL_FORMS = r"\(?集团\)?|股份|有限|责任|公司|[省市]|\b(?:co|company|corp|corporation|inc|incorporated|ltd|limited|llc|plc|the)\b|[ .,()]"
+_LEGAL_FORMS = (
+    r"\(?集团\)?|股份|有限|责任|公司|[省市]|\b(?:co|company|corp|corporation|"
+    r"inc|incorporated|ltd|limited|llc|plc|the)\b|[ .,()]"
+)
 _MOST_LISTED = 50
 
 
@@ -88,7 +91,10 @@ def _hindsight(snapshot: Snapshot, label: str, failed_rows: np.ndarray) -> Itera
     """A "latest" rating beside defaults that have happened already."""
     defaulted = np.intersect1d(failed_rows, snapshot.edges[label, "DEFAULTED", "DefaultEvent"]["head"])  # type: ignore[index]
     if len(defaulted) >= ENOUGH and (snapshot.relation("RATED")["kind"] == "latest").any():
-        message = "The latest ratings were given after the defaults, so they show the outcome and cannot predict it."
+        message = (
+            "The latest ratings were given after the defaults, so "
+            "they show the outcome and cannot predict it."
+        )
         yield Finding("leak", "RATED.latest", message)
 
 
@@ -114,7 +120,8 @@ def _selection(history: History) -> Iterator[Finding]:
     if len(bonds) >= 100 and bonds["start"].min() < (last := bonds["start"].max()) - pd.DateOffset(years=2):  # noqa: SIM102
         if (bonds["maturity"] >= last).mean() > 0.99:
             message = (
-                f"The bonds are survivors: all were still outstanding on {last:%Y-%m-%d}. A back-test before that "
+                "The bonds are survivors: all were still outstanding "
+                f"on {last:%Y-%m-%d}. A back-test before that "
                 "day would miss those that had failed or been repaid."
             )
             yield Finding("selection", "Bond", message)
@@ -178,7 +185,10 @@ def _gaps(snapshot: Snapshot) -> Iterator[Finding]:
     events, reported = snapshot.relation("DEFAULTED"), snapshot.relation("REPORTED")
     failed = events.loc[events["head_label"] == "Company", "head"].drop_duplicates()
     if len(reported) and (unseen := (~failed.isin(reported["head"])).sum()):
-        message = f"{unseen:,} of {len(failed):,} defaulters have no statement, so no model can learn from or flag them."
+        message = (
+            f"{unseen:,} of {len(failed):,} defaulters have no statement, "
+            "so no model can learn from or flag them."
+        )
         yield Finding("gap", "defaulters", message)
     if not snapshot.defaults_until and snapshot.nodes["Label"].empty and len(snapshot.nodes["Company"]):
         yield Finding(

@@ -1,4 +1,7 @@
-"""The Python interface to one workspace's graph. Each method imports what it needs, so that start-up is quick."""
+"""The Python interface to one workspace's graph.
+
+Each method imports what it needs, so that start-up is quick.
+"""
 
 from __future__ import annotations
 
@@ -139,7 +142,9 @@ class Graph:
     def write_back(
         self, run: Mapping[str, Any], name: str | None, values: Mapping[str, pd.Series | pd.DataFrame]
     ) -> None:
-        """Record ``run``, and replace the property ``name`` with ``values`` (per label, by id), all or nothing."""
+        """Record ``run``, and replace the property ``name`` with ``values`` (per label, by id), all
+        or nothing.
+        """
         from kg.store.writeback import write_back
 
         write_back(self.store, run, name, values)

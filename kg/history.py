@@ -33,7 +33,9 @@ class History:
 
     @property
     def last_known(self) -> date:
-        """The last day, up to the newest export, on which something became known; if nothing is dated, that export's."""
+        """The last day, up to the newest export, on which something became known; if nothing is
+        dated, that export's.
+        """
         newest = pd.Timestamp(max((source.exported for source in self.sources), default=date.today()))
         days = [frame["known_from"] for frame in [*self.nodes.values(), *self.edges.values()]]
         days += [frame["until"] for changes in self.earlier.values() for frame in changes.values()]
@@ -97,7 +99,8 @@ def read_history(store: Store) -> History:
     sources = [source for source in ledger.sources(store) if source.state != "staged"]
     if unfinished := [source.name for source in sources if source.state != "loaded"]:
         raise StoreError(
-            f"The load of {unfinished[0]} is not finished. Wait for it; if it was interrupted, run `kg load` again."
+            f"The load of {unfinished[0]} is not finished. Wait for "
+            "it; if it was interrupted, run `kg load` again."
         )
     properties = {label: _properties(label, sources) for label in NODES}
     about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
@@ -147,7 +150,9 @@ def _sorted(nodes: pd.DataFrame) -> pd.DataFrame:
 def _by_ends(
     name: str, found: pd.DataFrame, numbers: Mapping[str, pd.Index]
 ) -> Iterator[tuple[EdgeType, pd.DataFrame]]:
-    """One type's relationships between our own nodes, by their ends' labels, in an order that loading does not affect."""
+    """One type's relationships between our own nodes, by their ends' labels, in an order that
+    loading does not affect.
+    """
     relation = RELATIONS[name]
     heads = {label: numbers[label].get_indexer(found["head"]) for label in relation.heads}
     tails = {label: numbers[label].get_indexer(found["tail"]) for label in relation.tails}

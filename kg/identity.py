@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
-_BRACKETS = str.maketrans({"【": "(", "】": ")", "〔": "(", "〕": ")", **_INVISIBLE})
+# Other brackets become round ones, and invisible characters go.
+_BRACKETS = str.maketrans("【】〔〕", "()()", "\u200b\u200c\u200d\u2060\ufeff")
 _SPACE_BY_CJK = re.compile(r" (?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff]) ")
 _MARKET_FIRST = re.compile(r"(SH|SZ|IB|BJ)\.?(\d+)")
 

@@ -146,7 +146,8 @@ RELATIONS: Mapping[str, RelationType] = {
         "Any other tie.", _PARTIES, ("Company",), {"kind": "text", **_SPAN}, key=("tail", "kind")
     ),
     "RATED": RelationType(
-        "A grade on `date`. `kind` is `action`, `at_issue` or `latest` (as of the export). Earlier grades stay.",
+        "A grade on `date`. `kind` is `action`, `at_issue` or "
+        "`latest` (as of the export). Earlier grades stay.",
         _SUBJECTS,
         ("Rating",),
         {"date": "date", "agency": "text", "scale": "text", "kind": "text", "outlook": "text"},

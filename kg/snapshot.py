@@ -39,7 +39,9 @@ class Snapshot:
     findings: tuple[Finding, ...] = ()
 
     def relation(self, name: str) -> pd.DataFrame:
-        """All relationships of one type, with ids in ``head`` and ``tail`` and ``head_label``, ``tail_label``."""
+        """All relationships of one type, with ids in ``head`` and ``tail`` and ``head_label``,
+        ``tail_label``.
+        """
         return pd.concat(
             [
                 frame.assign(
@@ -86,7 +88,9 @@ class Snapshot:
         return digest.hexdigest()[:16]
 
     def to_pyg(self) -> HeteroData:
-        """A PyG graph with ``ids``, numeric ``x`` and ``columns`` per label, and ``edge_index`` per edge type."""
+        """A PyG graph with ``ids``, numeric ``x`` and ``columns`` per label, and ``edge_index`` per
+        edge type.
+        """
         from kg.exporters import to_pyg
 
         return to_pyg(self)

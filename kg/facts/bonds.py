@@ -34,7 +34,10 @@ def bonds(claims: Claims, table: Table) -> pd.Series:
 
 
 def ratings(claims: Claims, table: Table) -> pd.Series:
-    """Rating actions. A report with a row per bond tells of a bond only because of the action (see ``bond``)."""
+    """Rating actions.
+
+    A report with a row per bond tells of a bond only because of the action (see ``bond``).
+    """
     table.require("company", "credit_code", "company_id", "code")
     graded = pd.concat(
         [table[name] for name in ("rating", "bond_rating", "yy_rating")], axis="columns"

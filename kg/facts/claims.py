@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ COLUMNS = {
     kind: {name: DTYPES[of] for name, of in {**spec, **_COMMON}.items()} for kind, spec in _SPEC.items()
 }
 
-Known = pd.Series | date
+Known: TypeAlias = pd.Series | date
 
 
 def conform(kind: str, frame: pd.DataFrame, *, whole: bool = False) -> pd.DataFrame:
@@ -92,7 +92,8 @@ class Claims:
     def _add(
         self, kind: str, subject: dict[str, pd.Series], known: Known, weak: bool, values: dict[str, Any]
     ) -> None:
-        # The first column may repeat a row's number, where a cell held several names; the others line up with it.
+        # The first column may repeat a row's number, where a cell held several names; the others line up
+        # with it.
         (first, rows), *others = subject.items()
         if rows.isna().all():
             return

@@ -57,10 +57,16 @@ def telltale_columns(claims: Claims, table: Table) -> list[str]:
     ]
     for name in telltale:
         header = " ".join(table.headers.get(name, name).split())
-        message = f"{table.place}: {header} is filled only for defaulters, so it counts as known from the default alone."
+        message = (
+            f"{table.place}: {header} is filled only for defaulters, "
+            "so it counts as known from the default alone."
+        )
         claims.findings.append(Finding("leak", header, message))
     if "default_date" in table and "period_end" not in table:
         for name in table.figures:
-            message = f"{table.place}: {table.headers[name]} has no date and may have been measured after the defaults."
+            message = (
+                f"{table.place}: {table.headers[name]} has no date and "
+                "may have been measured after the defaults."
+            )
             claims.findings.append(Finding("undated", name, message))
     return telltale

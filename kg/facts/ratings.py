@@ -23,7 +23,10 @@ def rate(
     known: Known,
     **about: pd.Series,
 ) -> None:
-    """Claim the grades of the field ``name``, given on ``day``. ``about`` may hold ``agency`` and ``outlook``."""
+    """Claim the grades of the field ``name``, given on ``day``.
+
+    ``about`` may hold ``agency`` and ``outlook``.
+    """
     if name in table:
         rows = pd.DataFrame({"subject": subject}).assign(text=table[name], date=day, known=known, **about)
         with table.blaming(name):

@@ -52,7 +52,7 @@ def claim_smesd(claims: Claims, folder: Path, label: str) -> int:
     try:
         indices, *parts = (_unpickle(folder / name) for name in FILES)
         names = _names(folder)
-        for split, index, (lawsuits, attributes, graph, groups, labels) in zip(
+        for split, index, (lawsuits, attributes, graph, _, labels) in zip(
             _SPLITS, indices, parts, strict=True
         ):
             uid = _nodes(claims, "Company", pd.Series(index), names)
@@ -154,7 +154,10 @@ def _lawsuits(claims: Claims, lawsuits: Any) -> None:
 
 
 def _groups(claims: Claims, groups: list[Any]) -> None:
-    """Industries and areas. The ``qualify`` groups are the firms that share a person, which the edges say already."""
+    """Industries and areas.
+
+    The ``qualify`` groups are the firms that share a person, which the edges say already.
+    """
     for group, relation, label in (("industry", "IN_INDUSTRY", "Industry"), ("area", "LOCATED_IN", "Region")):
         members = [
             (firm, str(name)) for part in groups for name, firms in part[group].items() for firm in firms

@@ -57,6 +57,9 @@ def report_figures(claims: Claims, table: Table, uid: pd.Series) -> None:
 
 
 def _months(table: Table) -> pd.Series:
-    """Chinese reports run from 1 January. A period that ends in another month than a quarter's is a fiscal year."""
+    """Chinese reports run from 1 January.
+
+    A period that ends in another month than a quarter's is a fiscal year.
+    """
     month = table["period_end"].dt.month
     return table["months"].fillna(month.where(month.isin(_MONTHS_TO_DEADLINE), 12))

@@ -39,7 +39,8 @@ class Change:
     store: Store
     before: Sequence[ledger.Source]
     after: Sequence[ledger.Source]
-    #: The claims of the sources that were just read, by id. They are counted even if they were loaded already.
+    #: The claims of the sources that were just read, by id. They are counted even if they were loaded
+    #: already.
     fresh: Mapping[str, Mapping[str, pd.DataFrame]]
     #: Whether an interrupted attempt may have written any part of the difference.
     resumed: bool

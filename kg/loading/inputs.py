@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,7 +25,7 @@ from kg.store.ledger import Source
 
 log = logging.getLogger(__name__)
 
-Input = str | os.PathLike[str] | pd.DataFrame
+Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 MAX_FILE_BYTES = 2 << 30
 _FOLDER_FORMATS = {"triples": triples.FILES, "smesd": smesd.FILES}
@@ -158,7 +159,8 @@ class Found:
 
 def find_inputs(given: Sequence[Input], options: Options) -> tuple[list[Found], list[str]]:
     """Everything to read in the given files and folders, and a note on each file that is passed over."""
-    found, notes = [], []
+    found: list[Found] = []
+    notes: list[str] = []
     for item in given:
         if isinstance(item, pd.DataFrame):
             found.append(Found(str(item.attrs.get("name", "DataFrame")), item))
@@ -169,7 +171,8 @@ def find_inputs(given: Sequence[Input], options: Options) -> tuple[list[Found], 
             raise InputError(f"There is no file or folder {path}.")
         elif options.format and not _holds(path, options.format):
             raise InputError(
-                f"A {options.format} folder holds {', '.join(_FOLDER_FORMATS[options.format])}; {path} does not."
+                f"A {options.format} folder holds "
+                f"{', '.join(_FOLDER_FORMATS[options.format])}; {path} does not."
             )
         else:
             found += _walk(path.absolute(), notes) if path.is_dir() else [_file(path)]
@@ -201,12 +204,16 @@ def _file(path: Path) -> Found:
 
 
 def _tables(sheets: Iterator[Sheet], options: Options) -> tuple[list[Table], list[Understanding], list[str]]:
-    """The recognised sheets of one file. Others are named, and are an error only if no sheet is recognised."""
+    """The recognised sheets of one file.
+
+    Others are named, and are an error only if no sheet is recognised.
+    """
     tables, understood, notes, unknown = [], [], [], []
     for sheet in (part for whole in sheets for part in by_period(whole)):
         if sheet.rule.kind == IGNORE or sheet.cells.empty:
             notes.append(
-                f"{sheet.place} was ignored: {'the mapping says so' if len(sheet.cells) else 'it has no rows'}."
+                f"{sheet.place} was ignored: "
+                f"{'the mapping says so' if len(sheet.cells) else 'it has no rows'}."
             )
             continue
         try:

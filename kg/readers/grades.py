@@ -37,7 +37,10 @@ _UNRATED = {
 
 @cache
 def grade(text: str, kind: str, agency: str = "") -> str | None:
-    """``scale:grade``, or None for no rating. ``kind`` is a scale's name, or the file's words such as 短期."""
+    """``scale:grade``, or None for no rating.
+
+    ``kind`` is a scale's name, or the file's words such as 短期.
+    """
     spelled = re.sub(r"[−–—‐]", "-", clean_name(text)).replace(" ", "").upper()
     spelled = re.sub(r"\(?(PI|SF|SPC)\)?$|^YY", "", spelled)
     if spelled in _UNRATED:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -199,7 +200,7 @@ class _Parser:
 
     def __init__(
         self, sheet: Sheet, table: Table, raw: dict[str, tuple[Header, pd.Series]], types: dict[str, str]
-    ):
+    ) -> None:
         self._sheet, self._table, self._raw, self._types = sheet, table, raw, types
         numeric = [cells for name, (_, cells) in raw.items() if types[name] in _NUMERIC]
         self._mark = sheet.rule.decimal or read.decimal_mark(numeric) or (None if sheet.continental else ".")
@@ -219,9 +220,7 @@ class _Parser:
                 elif kind == "date":
                     values[name] = read.dates(cells, self._order)
                 else:
-                    values[name] = read.each(
-                        cells, lambda c, k=kind: _word(k, read.text(c)), _DTYPES.get(kind, "str")
-                    )  # type: ignore[misc]
+                    values[name] = read.each(cells, partial(_word, kind), _DTYPES.get(kind, "str"))
         if self._currencies is not None:
             values["currency"] = values.get("currency", self._currencies).fillna(self._currencies)
         return values
@@ -254,7 +253,7 @@ class _Parser:
         return unit
 
     def _note_currency(self, name: str, header: Header, unit: Unit, own: pd.Series) -> None:
-        foreign = {found.currency for found in (unit, *own.unique())} - {None}
+        foreign = {found.currency for found in (unit, *own.unique()) if found.currency}
         if foreign and name == "amount":
             stated = own.map(lambda found: found.currency).astype("str").reindex(self._sheet.cells.index)
             self._currencies = stated.fillna(unit.currency) if unit.currency else stated
@@ -265,14 +264,17 @@ class _Parser:
 
 
 def _tidy(values: pd.Series) -> pd.Series:
-    """``values`` to 12 significant digits, so that 1.1亿, 11000万 and 110000000 are one and the same number."""
+    """``values`` to 12 significant digits, so that 1.1亿, 11000万 and 110000000 are one and the same
+    number.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
         digits = (11 - np.floor(np.log10(values.abs()))).clip(-22, 22).fillna(0)
     power = 10.0 ** digits.abs()
     return ((values * power).round() / power).where(digits >= 0, (values / power).round() * power)
 
 
-def _word(kind: str, text: str) -> str | bool | None:
+def _word(kind: str, cell: object) -> str | bool | None:
+    text = read.text(cell)
     if kind == "code":
         return normalise_code(text)
     if kind == "credit_code":

@@ -59,7 +59,7 @@ class TableKind:
     def meanings(self, title: str) -> dict[str, tuple[str, int]]:
         """For each folded header, its field and how good a header it is for it (0 is best)."""
         hinted = self.hinted if self.hint and re.search(self.hint, title, re.IGNORECASE) else {}
-        found = {}
+        found: dict[str, tuple[str, int]] = {}
         for name in self.accepted():
             found |= {folded(header): (name, rank) for rank, header in enumerate(spellings(name))}
         for extra, first_rank in ((self.headers, 50), (hinted, 100)):

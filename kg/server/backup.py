@@ -15,7 +15,10 @@ _MANIFEST, _DUMP, _RUNS = "manifest.json", f"{DATABASE}.dump", "runs"
 
 
 def dump(server: LocalServer, path: Path) -> dict[str, object]:
-    """Write a zip of Neo4j's own dump and the runs folder. Community dumps offline, so the server is left stopped."""
+    """Write a zip of Neo4j's own dump and the runs folder.
+
+    Community dumps offline, so the server is left stopped.
+    """
     if not server.password_file.exists():
         raise StoreError(f"The workspace {server.home} has no graph to dump. Check KG_HOME.")
     with server.locked(), TemporaryDirectory(dir=path.absolute().parent) as scratch:
@@ -32,7 +35,10 @@ def dump(server: LocalServer, path: Path) -> dict[str, object]:
 
 
 def restore(server: LocalServer, path: Path, *, replace: bool) -> dict[str, object]:
-    """Make the archive's graph and runs the workspace's. Nothing is touched until they have been unpacked whole."""
+    """Make the archive's graph and runs the workspace's.
+
+    Nothing is touched until they have been unpacked whole.
+    """
     with server.locked(), TemporaryDirectory(dir=server.home) as scratch:
         staged = LocalServer(Path(scratch))
         _unpack(path, staged.home)

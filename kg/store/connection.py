@@ -42,7 +42,8 @@ class Store:
         """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
 
         def attempt() -> T:
-            # A writer may meet a deadlock and a cluster may be electing a leader. A local reader restarts the server.
+            # A writer may meet a deadlock and a cluster may be electing a leader. A local reader restarts
+            # the server.
             with self.session(retry_seconds=15 if write or self._external else 0) as session:
                 return session.execute_write(work) if write else session.execute_read(work)
 
@@ -88,12 +89,14 @@ class Store:
                 ) from error
             if "OutOfMemory" in code or "MemoryLimit" in code:
                 raise StoreError(
-                    "Neo4j ran out of memory. Ask for less, or run `kg db stop` and set KG_HEAP higher (say 8g)."
+                    "Neo4j ran out of memory. Ask for less, or run `kg "
+                    "db stop` and set KG_HEAP higher (say 8g)."
                 ) from error
             if isinstance(error, exceptions.ClientError):
                 raise
             raise ServerError(
-                f"Neo4j at {uri} failed: {' '.join(str(error.message).split())[:300]} Check that its disk has "
+                f"Neo4j at {uri} failed: {' '.join(str(error.message).split())[:300]} "
+                "Check that its disk has "
                 "room, restart it (`kg db stop` for the built-in one) and run this again."
             ) from error
 

@@ -1,4 +1,6 @@
-"""A run's results onto the nodes, in one transaction: readers see the earlier run whole or the new one whole."""
+"""A run's results onto the nodes, in one transaction: readers see the earlier run whole or the new
+one whole.
+"""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -107,7 +107,10 @@ def _batches(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _side_by_side(work: Callable[[pd.DataFrame], list[int]], frame: pd.DataFrame) -> list[int]:
-    """The results of ``work`` on each batch, in order. One transaction keeps only one of the server's cores busy."""
+    """The results of ``work`` on each batch, in order.
+
+    One transaction keeps only one of the server's cores busy.
+    """
     with ThreadPoolExecutor(_WRITERS) as pool:
         return [number for numbers in pool.map(work, _batches(frame)) for number in numbers]
 

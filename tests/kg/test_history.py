@@ -17,7 +17,10 @@ def test_an_empty_graph_says_what_to_do(graph):
 
 
 def test_statements_are_known_from_publication_or_their_deadline(graph, tmp_path):
-    text = "company,period_end,published,revenue\nA,2016-12-31,2017-03-10,1\nA,2017-12-31,,2\nA,2018-06-30,,3\nA,2018-09-30,,4\n"
+    text = (
+        "company,period_end,published,revenue\nA,2016-12-31,2017-03-10,1\n"
+        "A,2017-12-31,,2\nA,2018-06-30,,3\nA,2018-09-30,,4\n"
+    )
     graph.load(write(tmp_path, "a.csv", text))
     history = graph.history()
     for count, day in enumerate(["2017-03-10", "2018-04-30", "2018-08-31", "2018-10-31"]):
@@ -64,7 +67,10 @@ def test_a_default_report_tells_nothing_before_the_default(graph, tmp_path):
 
 
 def test_the_grade_before_a_downgrade_is_known_from_the_downgrade(graph, tmp_path):
-    text = "债券代码,发行人,最新评级日期,最新主体评级,上次评级日期,上次主体评级\n112001.SZ,甲公司,2018-03-01,A,2017-06-01,AA\n"
+    text = (
+        "债券代码,发行人,最新评级日期,最新主体评级,上次评级日期,上次主体评级\n"
+        "112001.SZ,甲公司,2018-03-01,A,2017-06-01,AA\n"
+    )
     graph.load(write(tmp_path, "a.csv", text))
     assert not any(map(len, graph.snapshot("2018-02-28").nodes.values()))
     assert sorted(graph.snapshot("2018-03-01").relation("RATED")["tail"]) == ["long:A", "long:AA"]

@@ -94,7 +94,10 @@ def test_one_default_in_three_reports_is_one_event(graph, tmp_path):
 
 
 def test_credit_codes_join_names_and_part_namesakes(graph, tmp_path):
-    text = "name,credit_code,province\n{},91000000000000001A,X\nTwin,91000000000000002B,X\nTwin,91000000000000003C,Y\n"
+    text = (
+        "name,credit_code,province\n{},91000000000000001A,X\n"
+        "Twin,91000000000000002B,X\nTwin,91000000000000003C,Y\n"
+    )
     graph.load(write(tmp_path, "a.csv", text.format("Old Name")), as_of="2018-01-01")
     graph.load(write(tmp_path, "b.csv", text.format("New Name")), as_of="2019-01-01")
     assert rows(graph, "MATCH (c:Company) RETURN c.name, c.former_names, right(c.credit_code, 2)") == [
@@ -143,7 +146,10 @@ def test_namesake_persons_and_unnamed_parties_join_no_firms(graph, tmp_path):
             "担保方,被担保方\n甲公司,子公司\n乙公司,子公司\n甲公司,明光电子公司\n乙公司,明光电子公司\n",
         ),
     )
-    joining = "MATCH (:Company)-[r]-(x)-[s]-(:Company) WHERE type(r) = type(s) AND NOT x.name IN ['甲公司', '乙公司'] RETURN DISTINCT x.name"
+    joining = (
+        "MATCH (:Company)-[r]-(x)-[s]-(:Company) WHERE type(r) = type(s) "
+        "AND NOT x.name IN ['甲公司', '乙公司'] RETURN DISTINCT x.name"
+    )
     assert rows(graph, joining) == [("明光电子公司",), ("李华",)]
 
 

@@ -58,7 +58,10 @@ def test_other_clients_read_the_predictions(server, tmp_path):
             graph.write_back({"id": run}, "pd", {"Company": pd.Series({"acme": score})})
     told = server.answers[0]
     auth = told["username"], Path(told["password_file"]).read_text()
-    query = "MATCH (r:Run {id: 'first'})-[s:SCORED]->(c:Company) RETURN c.pd AS now, c.pd_run AS run, s.pd AS before"
+    query = (
+        "MATCH (r:Run {id: 'first'})-[s:SCORED]->(c:Company) RETURN "
+        "c.pd AS now, c.pd_run AS run, s.pd AS before"
+    )
     expected = [{"now": 0.25, "run": "second", "before": 0.5}]
     with neo4j.GraphDatabase.driver(told["uri"], auth=auth) as driver:
         assert [row.data() for row in driver.execute_query(query).records] == expected

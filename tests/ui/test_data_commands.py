@@ -60,7 +60,10 @@ def test_a_query_on_an_empty_graph_says_so(graph, cli):
 
 @pytest.mark.parametrize("arguments", [["--help"], ["query", "RETURN 1"]])
 def test_quick_commands_import_nothing_heavy(graph, arguments):
-    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from ui.cli.main import main; main()"
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+        "from ui.cli.main import main; main()"
+    )
     environment = os.environ | {"KG_HOME": str(graph.home)}
     done = subprocess.run(
         [sys.executable, "-c", code, *arguments], env=environment, capture_output=True, text=True, check=True
