@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -98,11 +98,12 @@ class SharedNegativesLoop(SLCWATrainingLoop):
             raise InputError("This loop trains TransE, TransH or TransD from embeddings.pykeen_models.")
         triples, entities = triples_factory.mapped_triples, triples_factory.num_entities
         recipe = self.recipe or recipes(entities=entities, triples=len(triples))[0]
+        dim = cast(models.ERModel, self.model).entity_representations[0].shape[0]
         self.trainer = Trainer.start(
             name,
             triples,
             Domain.untyped(entities, triples_factory.real_num_relations),
-            replace(recipe, batch=batch_size, dim=self.model.entity_representations[0].shape[0]),
+            replace(recipe, batch=batch_size, dim=dim),
             seed=int(torch.randint(2**31, ())),
             device=self.model.device,
         )
@@ -110,7 +111,7 @@ class SharedNegativesLoop(SLCWATrainingLoop):
 
     def _train_epoch(self, *args: Any, **kwargs: Any) -> float:
         loss = self.trainer.epoch()
-        _fill(self.model, self.trainer.average)
+        _fill(cast(models.ERModel, self.model), self.trainer.average)
         return loss
 
 

@@ -37,6 +37,6 @@ def place_new(graph: Graph, as_of: date | str | None = None) -> pd.Index:
                 f"{len(new)} new nodes were added to run {parent.id}, whose metrics these are.",
             ),
         )
-        tables = {name: parent.table(name) for name in ("relations", "learning") if name in parent.tables()}
+        tables = {name: parent.table(name) for name in parent.tables() if name not in ("scores", "entities")}
         runs.publish(graph, after.save(graph.home, run, tables))
     return new

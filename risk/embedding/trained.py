@@ -57,8 +57,8 @@ class Trained:
     def save(self, home: Path, run: runs.Run, tables: Mapping[str, pd.DataFrame]) -> runs.Run:
         vectors = self.final.vectors().numpy()
         scores = pd.DataFrame(vectors, columns=[str(axis) for axis in range(vectors.shape[1])])
-        label, _, key = self.entities.to_series().reset_index(drop=True).str.partition(":").T.to_numpy()
-        scores = pd.concat([pd.DataFrame({"label": label, "id": key}), scores], axis=1)
+        scores.insert(0, "id", self.entities.str.replace(r"^\w+:", "", regex=True))
+        scores.insert(0, "label", self.entities.str.replace(r"(?s):.*", "", regex=True))
         tensors = storage.under("split", vars(self.split)) | storage.under("final", self.final.tables())
         tensors |= storage.under("evaluated", self.evaluated.map(torch.clone).tables())
         facts = {"relations": list(self.relations), "recipe": asdict(self.recipe)}

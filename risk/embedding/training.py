@@ -5,6 +5,7 @@ import os
 import time
 from dataclasses import asdict, replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from embeddings.device import choose
 from embeddings.evaluation import evaluate
 from embeddings.fitting import Fit
 from embeddings.interactions import MODELS, interaction
-from embeddings.recipe import Effort, Recipe, recipes
+from embeddings.recipe import Effort, recipes
 from embeddings.split import Split
 from kg.errors import InputError
 from kg.graph import Graph
@@ -27,43 +28,22 @@ log = logging.getLogger(__name__)
 
 
 def train_embedding(
-    graph: Graph,
-    model: str = "transd",
-    *,
-    as_of: date | str | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    dim: int | None = None,
-    epochs: int | None = None,
-    negatives: int | None = None,
-    recipe: Effort = "default",
-    publish: bool = True,
+    graph: Graph, model: str = "transd", *, publish: bool = True, **settings: Any
 ) -> runs.Run:
     """Train and judge ``model``, save the run and, if ``publish``, write ``embedding`` onto the nodes.
 
+    The settings are ``as_of``, ``seed``, ``device``, ``dim``, ``epochs``, ``negatives`` and ``recipe``.
     ``as_of`` defaults to the last day on which the graph learnt anything. An interrupted run resumes
     when it is started again with the same settings on the same triples.
     """
     interaction(model)
-    job = _Job(graph, as_of, seed, device, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
-    run = job.train(model)
+    run = _Job(graph, **settings).train(model)
     return _publish(graph, run) if publish else run
 
 
-def compare(
-    graph: Graph,
-    *,
-    as_of: date | str | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    dim: int | None = None,
-    epochs: int | None = None,
-    negatives: int | None = None,
-    recipe: Effort = "default",
-    publish: bool = False,
-) -> list[runs.Run]:
+def compare(graph: Graph, *, publish: bool = False, **settings: Any) -> list[runs.Run]:
     """A run of each model on one split, best validation MRR first. ``publish`` writes that one back."""
-    job = _Job(graph, as_of, seed, device, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
+    job = _Job(graph, **settings)
     found = sorted(map(job.train, MODELS), key=lambda run: -run.metrics.get("valid", {}).get("mrr", 0))
     if publish:
         found[0] = _publish(graph, found[0])
@@ -74,24 +54,32 @@ class _Job:
     """One snapshot's triples and split, for any of the models."""
 
     def __init__(
-        self, graph: Graph, as_of: date | str | None, seed: int, device: str, **settings: Any
+        self,
+        graph: Graph,
+        *,
+        as_of: date | str | None = None,
+        seed: int = 0,
+        device: str = "auto",
+        dim: int | None = None,
+        epochs: int | None = None,
+        negatives: int | None = None,
+        recipe: Effort = "default",
     ) -> None:
         started = time.perf_counter()
         if os.environ.get("WORLD_SIZE", "1") != "1":
             raise InputError("Embeddings train in one process. Run kg-train without torchrun.")
         self.home, self.seed, self.device = graph.home, seed, choose(device)
-        recipes(entities=1, triples=1, **settings)  # A wrong setting is refused before the graph is read.
+        suited = partial(recipes, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
+        suited(entities=1, triples=1)  # A wrong setting is refused before the graph is read.
         log.info("Reading the graph")
         history = graph.history()
         snapshot = history.at(history.last_known if as_of is None else as_of)
         self.as_of, self.fingerprint = snapshot.as_of, snapshot.fingerprint()
         self.facts = Facts.of(snapshot)
         self.split = self.facts.split(seed)
-        self.recipes: list[Recipe] = recipes(
-            entities=len(self.facts.entities),
-            triples=len(self.split.train),
-            typed=bool(self.facts.domain.types.any()),
-            **settings,
+        domain = self.facts.domain
+        self.recipes = suited(
+            entities=domain.entities, triples=len(self.split.train), typed=bool(domain.types.any())
         )
         self.notes = _notes(snapshot, self.split)
         self.reading = time.perf_counter() - started
@@ -112,7 +100,7 @@ class _Job:
         )
         evaluated = fit.run()
         fitted = time.perf_counter()
-        metrics = {"test": {}} | evaluate(evaluated, fit.split, fit.truths, self.seed)
+        metrics: dict[str, Any] = {"test": {}} | evaluate(evaluated, fit.split, fit.truths, self.seed)
         judged = time.perf_counter()
         final = fit.finish()
         finished = time.perf_counter()
