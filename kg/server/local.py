@@ -163,11 +163,9 @@ def _java(arguments: Sequence[str]) -> list[str]:
 
     heap = os.environ.get("KG_HEAP") or f"{min(_memory_mb() // 4, 4096)}m"
     opened = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")]
-    # The jars match pinned checksums, so verifying their bytecode at each start would only cost seconds.
     options = [
         f"-Xmx{heap}",
         "-XX:+UseParallelGC",
-        "-XX:-BytecodeVerificationRemote",
         "-Dfile.encoding=UTF-8",
         *opened,
     ]
