@@ -128,7 +128,8 @@ RELATIONS: Mapping[str, RelationType] = {
         key=("tail", "start", "serial"),
     ),
     "OWNS": RelationType(
-        "From owner to owned. `stake` is 0 to 1; `controls` marks a stated ultimate controller.",
+        "From owner to owned. `stake` is 0 to 1; `controls` is true for a stated ultimate controller "
+        "and false for a stated largest shareholder.",
         _PARTIES,
         ("Company",),
         {"stake": "number", "controls": "flag", **_SPAN},

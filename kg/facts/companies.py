@@ -67,7 +67,7 @@ def describe(claims: Claims, table: Table, uid: pd.Series, event: pd.Series | No
     latest = claims.latest(event)
     capital = table["registered_capital"]
     claims.node("Company", uid[capital.notna()], latest, weak=weak, registered_capital=capital)
-    for name, controls in (("shareholder", None), ("controller", True)):
+    for name, controls in (("shareholder", False), ("controller", True)):
         if name in table:
             owner = party(claims, several(table[name]), latest, beside=uid, anyone=True)
             claims.edge("OWNS", owner, uid, latest, controls=controls)

@@ -136,15 +136,17 @@ class Change:
             for part in [self._of(claims, side)]
         )
         told = self._of(new, self.fresh)
+        # A new controller ends the old one, so a firm's owners are settled together.
+        subject = "tail" if kind == "OWNS" else ends[0]
         if len(old):
             kept = old.index.intersection(new.index)
             moved = kept[(old.loc[kept, ends] != new.loc[kept, ends]).any(axis="columns")]
             touched = pd.concat(
-                part[ends[0]]
+                part[subject]
                 for side in (old, new)
                 for part in (self._of(side, self._moving), side.loc[moved])
             )
-            old, new = old[old[ends[0]].isin(touched)], new[new[ends[0]].isin(touched)]
+            old, new = old[old[subject].isin(touched)], new[new[subject].isin(touched)]
         return _settle(kind, old, self._aliases[0]), _settle(kind, new, self._aliases[1]), told
 
 

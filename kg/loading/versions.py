@@ -25,12 +25,12 @@ _NO_END = pd.Timestamp("9999-12-31")
 
 def settle_edges(claims: pd.DataFrame, relation: RelationType) -> pd.DataFrame:
     """A relationship for each version of each fact, in force from ``known_from`` and before ``until``."""
-    spells = {"start", "end"} <= set(claims.columns)
-    if spells:
+    if "controls" in claims:
+        claims = _with_successions(claims)
+    if {"start", "end"} <= set(claims.columns):
         # A new spell with no end must not inherit the end of the spell before it.
-        claims = claims.assign(
-            end=claims["end"].mask(claims["end"].isna() & claims["start"].notna(), _NO_END)
-        )
+        endless = claims["end"].isna() & claims["start"].notna()
+        claims = claims.assign(end=claims["end"].mask(endless, _NO_END))
     edges = _versions(claims, [name for name in ("head", *relation.key) if name in claims])
     if "end" in edges:
         edges["end"] = edges["end"].mask(edges["end"] == _NO_END)
@@ -38,12 +38,38 @@ def settle_edges(claims: pd.DataFrame, relation: RelationType) -> pd.DataFrame:
     return edges
 
 
+def _with_successions(claims: pd.DataFrame) -> pd.DataFrame:
+    """``claims``, and the end of each controller or largest shareholder whom a later export names no more."""
+    named, pair = claims["controls"].notna(), ["head", "tail"]
+    seats = _with_next_day(claims[named], ["tail", "controls"]).dropna(subset="next")
+    seats = seats.assign(
+        known_from=seats.pop("next"), exported=lambda rows: rows["known_from"], controls=False
+    )
+    gone = seats[~_among(seats, claims[named], [*pair, "known_from"])]
+    # One who has a stake on record keeps it.
+    gone = gone.assign(end=gone["known_from"].mask(_among(gone, claims[~named], pair)))
+    ends = claims.get("end", pd.Series(index=claims.index, dtype="datetime64[s]")).mask(named, _NO_END)
+    return pd.concat([claims.assign(end=ends), gone], ignore_index=True).astype({"controls": "boolean"})
+
+
+def _with_next_day(claims: pd.DataFrame, owner: list[str]) -> pd.DataFrame:
+    """``claims`` with ``next``, the day of the following list of the same ``owner``."""
+    days = claims[[*owner, "known_from"]].drop_duplicates().sort_values("known_from")
+    return claims.merge(days.assign(next=days.groupby(owner)["known_from"].shift(-1)))
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarray:
+    return (
+        pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(others[key]))
+        if len(rows)
+        else np.zeros(0, bool)
+    )
+
+
 def settle_lists(claims: pd.DataFrame) -> pd.DataFrame:
     """Relationships for heads whose rows of one day are their whole list, which the next day's list ends."""
-    lists = claims[["head", "known_from"]].drop_duplicates().sort_values(["head", "known_from"])
-    lists["next"] = lists.groupby("head")["known_from"].shift(-1)
-    edges = _versions(claims.assign(day=claims["known_from"]), ["head", "tail", "day"])
-    edges = edges.merge(lists.rename(columns={"known_from": "day"}), on=["head", "day"])
+    lists = _with_next_day(claims, ["head"])
+    edges = _versions(lists.assign(day=lists["known_from"]), ["head", "tail", "day", "next"])
     edges["until"] = np.fmin(edges["until"], edges["next"])
     return edges[~(edges["until"] <= edges["known_from"])].drop(columns=["day", "next"])
 

@@ -91,6 +91,13 @@ def test_ties_end_and_a_later_spell_starts_anew(graph, tmp_path):
     assert seen[0]["end"].isna().all()
 
 
+def test_a_new_controller_ends_the_old(graph, tmp_path):
+    days = {"2017-01-01": "A", "2018-01-01": "B", "2019-01-01": "A"}
+    for day, controller in days.items():
+        graph.load(write(tmp_path, "a.csv", f"name,controller\nX,{controller}\n"), as_of=day)
+    assert [list(graph.snapshot(day).relation("OWNS")["head"]) for day in days] == [["a"], ["b"], ["a"]]
+
+
 def test_a_portfolios_new_list_replaces_the_old(graph, tmp_path):
     text = (
         "fund,code,amount,date\nF,B1,5,2018-01-01\nF,B2,1,2018-01-01\nF,B2,2,2018-01-01\nF,B2,4,2018-02-01\n"
@@ -123,7 +130,7 @@ def tables(first, last):
     columns = [
         {"owner": FIRM, "owned": FIRM, "stake": SIZE, "start": day},
         {"guarantor": FIRM, "guaranteed": FIRM, "amount": SIZE, "start": day},
-        {"code": code, "issuer": FIRM, "coupon": SIZE, "start": day, "balance": SIZE, "underwriter": FIRM},
+        {"code": code, "issuer": FIRM, "coupon": SIZE, "start": day, "balance": SIZE, "controller": FIRM},
         {"company": FIRM, "date": day, "rating": st.sampled_from(["AA", "A"])},
         {
             "issuer": FIRM,

@@ -1,0 +1,57 @@
+"""The schema as a page of the docs: ``python -m kg.schema_page > docs/schema.md``."""
+
+import sys
+from collections.abc import Iterable
+
+from kg.schema import NODES, OWN_LABEL, RELATIONS
+
+_PAGE = """# Schema
+
+Every node has the label `{own}`, an `id`, a unique `uid` (`Label:id`), `known_from` and `source`.
+Every relationship has `known_from` and `source`, and `until` once it ends. See the [rules of time](time.md).
+
+## Nodes
+
+| Label | Properties | |
+|---|---|---|
+{nodes}
+
+## Relationships
+
+| Type | From | To | Properties | |
+|---|---|---|---|---|
+{relations}
+
+## Written back by training
+
+| Property | On | |
+|---|---|---|
+| `pd` | `Company`, `Bond` | The calibrated probability of the task's event |
+| `predicted_rating` | `Company` | The likeliest class |
+| `embedding` | Embedded nodes | With the vector indexes `company_embedding` and `entity_embedding` |
+
+Beside each, `pd_run`, `predicted_rating_run` or `embedding_run` is the id of the `Run` node that wrote it.
+Earlier runs' predictions stay on `(:Run)-[:SCORED]->()`. None of this is ever an input to training.
+
+`Source`, `Claims`, `Store` and `Lock` nodes are the loader's own records. Leave them as they are.
+"""
+
+
+def page() -> str:
+    nodes = [
+        f"| `{label}` | {_names(node.properties)}{', any figures' * node.open} | {node.doc} |"
+        for label, node in NODES.items()
+    ]
+    relations = [
+        f"| `{name}` | {_names(r.heads)} | {_names(r.tails)} | {_names(r.properties)} | {r.doc} |"
+        for name, r in RELATIONS.items()
+    ]
+    return _PAGE.format(own=OWN_LABEL, nodes="\n".join(nodes), relations="\n".join(relations))
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+if __name__ == "__main__":
+    sys.stdout.write(page())
