@@ -23,20 +23,32 @@ from kg.search import find
 from ui.cli.output import table
 
 DEPTH = 5
-TIMEOUT = 5
+TIMEOUT = 3
 
-_PATTERN = f"""
-MATCH path = (:CreditGraph {{uid: $uid}})-[:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO*1..{DEPTH}]-(party)
-WHERE all(r IN relationships(path) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true))
-  AND none(n IN nodes(path) WHERE n:Government)
+_TIES = "GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO"
+_IN_FORCE = "r.known_from <= $as_of AND coalesce(r.until > $as_of, true)"
+_ANY_PATH = f"""
+MATCH path = (:CreditGraph {{uid: $uid}})-[:{_TIES}*1..{DEPTH}]-(party)
+WHERE all(r IN relationships(path) WHERE {_IN_FORCE}) AND none(n IN nodes(path) WHERE n:Government)
 """
-#: Each does less than `chains`: it ignores direction and bonds' guarantees, and has no amounts.
+_SHORTEST_PATH = f"""
+MATCH path = ANY SHORTEST (:CreditGraph {{uid: $uid}})(()-[r:{_TIES}]-(:!Government) WHERE {_IN_FORCE}){{1,{DEPTH}}}(party)
+"""
+_ROUTE = """[r IN relationships(path) |
+  [startNode(r).name, endNode(r).name, type(r), r.amount, r.stake, toString(r.known_from), r.source]]"""
+#: Each query, and whether it takes seconds and so gets a tenth of the starts. All of them ignore
+#: direction and bonds' guarantees.
 PLAIN = {
-    "variable-length, hops of every party": f"{_PATTERN} RETURN party.name, min(length(path))",
-    "variable-length, hops of the nearest 500": (
-        f"{_PATTERN} RETURN party.name, min(length(path)) AS hops ORDER BY hops LIMIT 500"
+    "*1..5, routes to the nearest 500": (
+        f"{_ANY_PATH} WITH party, path ORDER BY length(path) WITH party, collect(path)[0] AS path LIMIT 500 "
+        f"RETURN party.name, {_ROUTE}",
+        True,
     ),
-    "variable-length, any 500 names, no routes": f"{_PATTERN} RETURN DISTINCT party.name LIMIT 500",
+    "ANY SHORTEST, routes to 500": (f"{_SHORTEST_PATH} RETURN party.name, {_ROUTE} LIMIT 500", False),
+    "*1..5, nearest 500 names, no routes": (
+        f"{_ANY_PATH} RETURN party.name, min(length(path)) AS hops ORDER BY hops LIMIT 500",
+        False,
+    ),
 }
 
 
@@ -65,7 +77,8 @@ def timed(name: str, walk: Callable[[str], int], starts: list[str]) -> dict[str,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, required=True)
-    parser.add_argument("--relationships", type=int, default=1_000_000)
+    # The generator falls about 2% short of the size that it is asked for.
+    parser.add_argument("--relationships", type=int, default=1_030_000)
     parser.add_argument("--hub", type=int, default=50_000)
     parser.add_argument("--starts", type=int, default=200)
     options = parser.parse_args()
@@ -83,23 +96,33 @@ def main() -> None:
         chosen = random.Random(0).sample([row["uid"] for row in issuers], 2 * options.starts)
         warm_up, starts = chosen[: options.starts], chosen[options.starts :]
 
-        def ours(uid: str) -> int:
-            return len(chains(graph, uid, DEPTH, sample.AS_OF).exposed)
+        def ours(uid: str, limit: int = 500) -> int:
+            return len(chains(graph, uid, DEPTH, sample.AS_OF, limit=limit).exposed)
 
         def plain(text: str) -> Callable[[str], int]:
             def walk(uid: str) -> int:
+                # `write` only spares it the guard's EXPLAIN, which `chains` does not pay for either.
                 values = {"uid": uid, "as_of": sample.AS_OF}
                 return len(graph.ask(text, values, write=True, timeout=TIMEOUT, limit=None).rows)
 
             return walk
 
+        at_hub = [
+            uid
+            for uid in starts
+            if any(party.folded for party in chains(graph, uid, DEPTH, sample.AS_OF).exposed)
+        ]
         timed("warm-up", ours, warm_up)
-        rows = [timed("kg.chains", ours, starts), timed("kg.chains from the hub itself", ours, [hub] * 5)]
-        for name, text in PLAIN.items():
-            # These can take seconds each, so they get fewer starts. `write` only skips the guard's EXPLAIN.
-            timed("warm-up", plain(text), warm_up[:5])
-            rows.append(timed(name, plain(text), starts[: options.starts // 10]))
+        rows = [
+            timed("kg.chains", ours, starts),
+            timed("kg.chains, from the hub itself", ours, [hub] * 5),
+            timed("kg.chains, through the hub (limit 100,000)", lambda uid: ours(uid, 100_000), at_hub[:3]),
+        ]
+        for name, (text, slow) in PLAIN.items():
+            timed("warm-up", plain(text), warm_up[:2] if slow else warm_up)
+            rows.append(timed(name, plain(text), starts[: options.starts // 10] if slow else starts))
     print(f"Generated graph: {size:,} relationships, a hub of {options.hub:,}; depth {DEPTH}.")
+    print(f"{len(at_hub)} of {len(starts)} chains reach a hub, fold it and say so.")
     print(table(rows))
 
 

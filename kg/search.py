@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import cypher
 from kg.dates import as_date
 from kg.errors import InputError, StoreError
-from kg.identity import normalise_name
+from kg.identity import normalise_code, normalise_name
 from kg.store.ledger import EMPTY
 
 if TYPE_CHECKING:
@@ -54,8 +54,9 @@ def search(graph: Graph, text: str, limit: int = 10, as_of: date | str | None = 
 def find(graph: Graph, name: str, as_of: date | str | None = None) -> Match:
     """The one party that ``name`` stands for. A bond stands for its issuer; part of a name for nobody."""
     day, key = day_of(as_of), _key(name)
-    uids = [name, f"Company:{normalise_name(name)}"]
-    if rows := graph.store.read(cypher.statement("search/by_id"), uids=uids, as_of=day):
+    uids = [name, f"Company:{normalise_name(name)}", f"Bond:{normalise_code(name)}"]
+    rows = graph.store.read(cypher.statement("search/by_id"), uids=uids, as_of=day)
+    if len(rows) == 1:
         return Match(rows[0]["uid"], rows[0]["name"] or name, name)
     entries = _entries(graph)
     known = [entry for entry in entries if entry[1] <= day.isoformat()]

@@ -70,23 +70,22 @@ WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], link
       frontier: [party IN fresh WHERE size(seen) <= $limit + 1 AND NOT (party:Government OR party IN hubs)],
       seen: seen[..$limit + 1],
       folded: walk.folded + hubs,
-      links: walk.links + links,
+      // Up to the first link that leads to a party past the limit.
+      links: walk.links + links[..coalesce([i IN range(0, size(links) - 1) WHERE links[i].far = seen[$limit + 1]][0], size(links))],
       cut: size(seen) > $limit + 1
     }][0]][0]][0]][0]
   END) AS walk
 // The first link into a party is its step on a shortest route. The origin's row has no such link.
-CALL (origin, walk) {
-  WITH [{far: origin, hop: 0}] + walk.links AS all_links
-  UNWIND range(0, size(all_links) - 1) AS place
-  WITH place, all_links[place] AS link
-  WITH link.far AS party, collect(link) AS links, min(place) AS first
-  RETURN party, links ORDER BY first LIMIT $limit + 1
-}
-WITH walk, party, links, links[0] AS step
+WITH [{far: origin, hop: 0}] + walk.links AS followed, walk.folded AS hubs, walk.cut AS cut
+UNWIND range(0, size(followed) - 1) AS place
+WITH place, followed[place] AS link, followed[place].far IN hubs AS folded, cut
+WITH link.far AS party, folded, cut, collect(link) AS links, min(place) AS first
+ORDER BY first
+WITH party, folded, cut, links, links[0] AS step
 RETURN step.hop AS hops, party.name AS name, step.kind AS kind, step.near.name AS through,
   step.amount AS amount, step.tie.stake AS stake,
   COLLECT { MATCH (party)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS defaulted,
-  party IN walk.folded AS folded, walk.cut AS cut, party.uid AS uid,
+  folded, cut, party.uid AS uid,
   [link IN links WHERE link.hop > 0 | {
     near: link.near.uid, kind: link.kind, relation: type(link.tie), amount: link.amount, stake: link.tie.stake,
     currency: coalesce(link.tie.currency, endNode(link.issued).currency), bond: endNode(link.issued).id,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kg.chains import Step, chains
+from risk.reports import provenance
 from risk.reports.holdings import LOSS_RATE, check_share, held
 from risk.reports.profiles import profiles
 
@@ -86,6 +87,7 @@ def what_if(
         losses=_losses(transfers, firms, result.failed),
         transfers=transfers.drop(columns="uid"),
         assumptions=(
+            *provenance.warnings(graph),
             f"A guarantor pays all it guaranteed for a failed firm and loses {loss_rate:.0%} of that. "
             "Joint guarantors of a bond share it equally.",
             "An owner loses its stake in whatever net assets the firm loses; a failed firm loses them all.",
@@ -113,7 +115,9 @@ def cascade(
     leaving: defaultdict[str, list[Step]] = defaultdict(list)
     for step in steps:
         leaving[step.start].append(step)
-    guarantors = Counter((step.start, step.bond) for step in steps if step.bond)
+    guarantors: Counter[tuple[str, str | None]] = Counter(
+        (step.start, step.bond) for step in steps if step.bond
+    )
     lost: defaultdict[str, float] = defaultdict(float)
     written_off: defaultdict[str, float] = defaultdict(float)
     failed, transfers = {origin: 0}, []

@@ -11,7 +11,7 @@ import pandas
 from kg import formats
 from kg.errors import InputError
 from kg.search import find
-from risk.reports import pages, reasons, scores
+from risk.reports import pages, provenance, reasons, scores
 from risk.reports.holdings import held
 from risk.reports.precedents import NEAREST, Precedents
 from risk.reports.profiles import STALE_MONTHS, profiles
@@ -173,6 +173,7 @@ class Explainer:
     def _notes(self, ties: int) -> tuple[str, ...]:
         most = reasons.MOST_NEIGHBOURS
         return (
+            *provenance.warnings(self._graph),
             f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
             f"{self.run.as_of}. {scores.track_record(self.run)}",
             "Each line shows the score again with one thing changed. That is what the model responds to, not "

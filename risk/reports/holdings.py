@@ -13,6 +13,7 @@ from kg.chains import Chains, chains
 from kg.errors import InputError, StoreError
 from kg.search import day_of
 from kg.snapshot import Snapshot
+from risk.reports import provenance
 from risk.reports.profiles import in_yuan, joined, profiles
 from risk.reports.scores import latest_run, scores_of
 
@@ -96,6 +97,7 @@ def exposure(
     rows["pd"] = scored.mask(firms["defaulted"].notna(), 1.0)
     rows["expected_loss"] = rows["amount"] * rows["pd"] * loss_rate
     notes = [
+        *provenance.warnings(graph),
         f"Expected loss is amount × PD × a loss rate of {loss_rate:.0%}. A firm in default has a PD of 100%.",
         f"PDs are from run {run.id}, as of {run.as_of}."
         if run

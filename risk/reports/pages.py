@@ -3,6 +3,7 @@
 from typing import Any
 
 from kg import formats
+from risk.reports.provenance import GENERATED
 
 _FILTERS = (formats.money, formats.percent, formats.probability, formats.number, formats.day, formats.count)
 
@@ -16,4 +17,4 @@ def render(template: str, **values: Any) -> str:
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     pages.filters |= {function.__name__: function for function in _FILTERS}
     pages.tests["missing"] = formats.missing
-    return pages.get_template(f"{template}.html").render(charts=charts, **values)
+    return pages.get_template(f"{template}.html").render(charts=charts, GENERATED=GENERATED, **values)

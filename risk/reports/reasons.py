@@ -20,7 +20,7 @@ MOST_NEIGHBOURS = 40
 _LEAST_EFFECT = 0.005
 _RATES = (
     *("margin", "growth", "return_on_assets", "return_on_equity", "debt_ratio", "share", "to_capital"),
-    "to_assets",
+    *("to_assets", "cost_of_debt", "accruals"),
 )
 _LEAST_MONEY = 1e5
 
@@ -93,6 +93,8 @@ def in_units(factor: str, value: Any) -> str:
         return value
     if factor.endswith(_RATES):
         return formats.percent(value)
+    if factor.endswith("vintage"):
+        return f"{value:.0f}"
     if abs(value) >= _LEAST_MONEY:
         return formats.money(value)
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"

@@ -17,7 +17,7 @@ import risk
 from kg.dates import as_date
 from kg.errors import InputError
 from risk import runs
-from risk.reports import pages, scores, validation
+from risk.reports import pages, provenance, scores, validation
 from risk.reports.holdings import check_share
 from risk.reports.profiles import profiles
 
@@ -160,7 +160,15 @@ def backtest(
     if undated := final.undated():
         notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
     sources = tuple(sorted(source.name for source in history.sources))
-    return _judged(cases, [replay.psi for replay in replays], model, question, share, sources, notes)
+    return _judged(
+        cases,
+        [replay.psi for replay in replays],
+        model,
+        question,
+        share,
+        sources,
+        provenance.warnings(graph) + notes,
+    )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from kg import formats
 from kg.errors import InputError, StoreError
 from kg.search import day_of
 from kg.store import ledger
-from risk.reports import reasons, scores
+from risk.reports import provenance, reasons, scores
 from risk.reports.holdings import check_share, held
 from risk.reports.profiles import profiles
 from risk.reports.workbook import spreadsheet_csv, workbook
@@ -102,6 +102,7 @@ def watchlist(
     if train:
         _work_out(run, history(), firms, look_back=earlier_run is None)
     why = _kept_or_empty(folder / "reasons.parquet", [*reasons.COLUMNS, "text", "place"])
+    since: date | None
     if earlier_run:
         before, since = scores.scores_of(earlier_run), earlier_run.as_of
     else:
@@ -132,7 +133,10 @@ def watchlist(
             ]
         ].reset_index(drop=True),
         reasons=why,
-        notes=tuple(_notes(run, earlier_run, since, table, explained=(folder / "reasons.parquet").exists())),
+        notes=(
+            *provenance.warnings(graph),
+            *_notes(run, earlier_run, since, table, explained=(folder / "reasons.parquet").exists()),
+        ),
     )
 
 

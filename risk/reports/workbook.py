@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import date
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from kg import formats
 from risk.reports.profiles import STALE_MONTHS
+from risk.reports.provenance import GENERATED
 from risk.reports.scores import GRADE_LIMITS, GRADES
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def workbook(watchlist: Watchlist) -> bytes:
     file = BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with Workbook(file, options | {"default_format_properties": {"font_size": 10}}) as book:
-        book.set_properties({"title": f"Credit watch-list as of {watchlist.as_of}"})
+        book.set_properties({"title": _title(watchlist)})
         issuers = watchlist.issuers
         on_watch = int(issuers["on_watch"].sum())
         since = f" since {watchlist.since}" if watchlist.since else ""
@@ -91,19 +91,23 @@ def workbook(watchlist: Watchlist) -> bytes:
             ("Leavers", f"Leavers{since}", watchlist.leavers, None),
             ("In default", "Firms already in default", watchlist.in_default, None),
         ]:
-            _list_sheet(book, _sheet(book, name, title, watchlist.as_of), table, printed)
-        _summary_sheet(book, _sheet(book, "Summary", "Summary and notes", watchlist.as_of), watchlist)
+            _list_sheet(book, _sheet(book, name, title, watchlist), table, printed)
+        _summary_sheet(book, _sheet(book, "Summary", "Summary and notes", watchlist), watchlist)
     return file.getvalue()
 
 
-def _sheet(book: Workbook, name: str, title: str, as_of: date) -> Worksheet:
+def _title(watchlist: Watchlist) -> str:
+    return f"Credit watch-list as of {watchlist.as_of}{' (generated data)' * (GENERATED in watchlist.notes)}"
+
+
+def _sheet(book: Workbook, name: str, title: str, watchlist: Watchlist) -> Worksheet:
     sheet = book.add_worksheet(name)
     sheet.hide_gridlines(2)
     sheet.set_paper(9)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.set_margins(0.4, 0.4, 0.75, 0.65)
-    sheet.set_header(f"&L&B&12{title}&RCredit watch-list as of {as_of}")
+    sheet.set_header(f"&L&B&12{title}&R{_title(watchlist)}")
     sheet.set_footer("&LModel estimates; the sheet Summary says how far to trust them.&RPage &P of &N")
     return sheet
 
@@ -188,7 +192,7 @@ def _summary_sheet(book: Workbook, sheet: Worksheet, watchlist: Watchlist) -> No
         if issuers["holding"].notna().any() or failed["holding"].notna().any()
         else "No holdings were known on this day.",
     ]
-    row = paragraphs(0, f"Credit watch-list as of {watchlist.as_of}", headlines)
+    row = paragraphs(0, _title(watchlist), headlines)
     sheet.write_string(row, 0, "Issuers by grade", section)
     _write_table(book, sheet, _by_grade(issuers), row + 1)
     glossary = (

@@ -40,7 +40,15 @@ def test_awkward_names_are_plain_text(firms):
 
 
 def test_every_name_and_code_leads_to_the_firm(firms):
-    for text in ["老岚煤业有限公司", "91000000ab", "*ST远岚", "2080001.ib", "2080001", "20远岚01"]:
+    for text in [
+        "老岚煤业有限公司",
+        "91000000ab",
+        "*ST远岚",
+        "sh110001",
+        "2080001.ib",
+        "2080001",
+        "20远岚01",
+    ]:
         assert find(firms, text).id == "远岚能源股份有限公司"
 
 

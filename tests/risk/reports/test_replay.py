@@ -24,7 +24,7 @@ def replayed(desk):
 
 def test_cohorts_are_scored_as_that_days_list_was(desk, replayed):
     assert replayed.by_year["cohort"].tolist() == [date(2023, 5, 1), date(2024, 5, 1)]
-    assert "Cohorts after 2024-05-01 are left out" in replayed.notes[0]
+    assert "Cohorts after 2024-05-01 are left out" in replayed.notes[1]
     cohort = replayed.cases[replayed.cases["cohort"] == date(2024, 5, 1)]
     listed = watchlist(desk, "2024-05-01").issuers.set_index("id")["pd"]
     assert cohort["pd"].tolist() == pytest.approx(listed[cohort["id"]].tolist())
@@ -58,6 +58,7 @@ def test_the_report_stands_alone_in_a_browser(replayed):
         page.set_content(report.to_html())
         assert (page.locator("svg").count(), page.locator("img").count(), requests) == (4, 0, [])
         text = page.inner_text("body")
+    assert text.startswith("Generated data")
     assert len(report.misses)
     assert all(name in text for name in report.misses["name"])
     assert "nan" not in text.split()
