@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import os
 import shutil
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,7 +13,8 @@ import typer
 import kg
 from kg.errors import InputError
 from ui.cli.output import Json, emit
-from ui.cli.ui import LOOPBACK, Browser, Port, open_explorer
+from ui.cli.ui import LOOPBACK, Browser, Port
+from ui.programs import command_line
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -49,7 +52,9 @@ def demo(
         _load(graph, firms, seed)
         emit(_train(graph), as_json, _report)
     if ui:
-        open_explorer(LOOPBACK, port, [], browser=browser)
+        # A fresh process, which gives back the memory that training took.
+        options = [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
+        os.execv(sys.executable, command_line("kg", "ui", *options))
 
 
 def _load(graph: Graph, firms: int, seed: int) -> None:

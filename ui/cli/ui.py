@@ -2,7 +2,6 @@
 
 import threading
 import webbrowser
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -27,24 +26,18 @@ def ui(
     browser: Browser = True,
 ) -> None:
     """Open the explorer: watch-list, companies, default chains, Cypher, models and data."""
-    from ui.explorer.server import check_address
+    from ui.explorer.server import check_address, serve
 
     check_address(host, port)
     # A server that is down or a wrong password is better said here than on a page.
     kg.connect().close()
-    open_explorer(host, port, allow_host or [], browser=browser)
-
-
-def open_explorer(host: str, port: int | None, names: Sequence[str], *, browser: bool) -> None:
-    """Serve until Ctrl+C, and print the address once it answers."""
-    from ui.explorer.server import serve
 
     def ready(url: str) -> None:
         typer.echo(f"The explorer is at {url} (Ctrl+C stops it).")
         if browser:
             threading.Timer(0.3, webbrowser.open, [url]).start()
 
-    serve(host, port, names, ready)
+    serve(host, port, allow_host or [], ready)
 
 
 def register(app: typer.Typer) -> None:

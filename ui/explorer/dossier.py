@@ -24,12 +24,16 @@ class Dossier:
         self._figures.sort(key=lambda name: INDICATORS.index(name) if name in INDICATORS else len(INDICATORS))
         self._accounts = accounts.assign(industry=accounts["head"].map(self.profiles["industry"]))
         self._ratings = joined(snapshot, "Company", "RATED", "Rating")
+        self._defaults = joined(snapshot, "Company", "DEFAULTED", "DefaultEvent")
         self._bonds = joined(snapshot, "Company", "ISSUED", "Bond")
         self._failed = joined(snapshot, "Bond", "DEFAULTED", "DefaultEvent").groupby("head")["date"].min()
         self._held = joined(snapshot, "Portfolio", "HOLDS", "Bond").groupby("tail")["amount"].sum()
 
     def ratings(self, firm: str) -> pd.DataFrame:
         return self._ratings[self._ratings["head"] == firm].sort_values("date")
+
+    def defaults(self, firm: str) -> pd.DataFrame:
+        return self._defaults[self._defaults["head"] == firm].sort_values("date")
 
     def bonds(self, firm: str) -> pd.DataFrame:
         """Its bonds, the last to mature first. ``owed`` is the balance, else the amount issued."""
@@ -48,21 +52,16 @@ class Dossier:
         )
         return bonds.assign(state=state).sort_values("maturity", ascending=False)
 
-    def indicators(self, firm: str) -> tuple[pd.Timestamp | None, pd.DataFrame]:
-        """Its latest period; and by indicator its ``value``, peers' ``median`` and the share ``below``."""
+    def indicators(self, firm: str) -> pd.DataFrame:
+        """Each indicator's latest ``value``, with its peers' ``median`` then and the share ``below`` it."""
         own, peers = self._with_peers(firm)
-        if own.empty:
-            return None, pd.DataFrame()
-        latest = own.iloc[-1]
-        values = latest[self._figures].dropna().astype(float)
-        peers = peers.loc[
-            (peers["period_end"] == latest["period_end"]) & (peers["months"] == latest["months"]),
-            values.index,
-        ]
-        rows = pd.DataFrame(
-            {"value": values, "median": peers.median(), "below": peers.lt(values).sum() / peers.count()}
-        )
-        return latest["period_end"], rows.rename_axis("id").reset_index()
+        rows = own.melt(["period_end", "months"], self._figures, "id").dropna(subset="value")
+        rows = rows.drop_duplicates("id", keep="last").set_index("id")
+        for (end, months), same in rows.groupby(["period_end", "months"]):
+            then = peers.loc[(peers["period_end"] == end) & (peers["months"] == months), same.index]
+            rows.loc[same.index, "median"] = then.median()
+            rows.loc[same.index, "below"] = then.lt(same["value"]).sum() / then.count()
+        return rows.reindex(columns=["period_end", "value", "median", "below"]).reset_index()
 
     def trend(self, firm: str, indicator: str) -> pd.DataFrame:
         """By ``period_end``, its ``value`` and its peers' ``low``, ``median`` and ``high`` quartiles."""

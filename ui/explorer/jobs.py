@@ -1,7 +1,6 @@
 """Training and other long commands. Each runs in a process of its own, so the explorer never loads torch."""
 
 import subprocess
-import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -10,10 +9,8 @@ import streamlit as st
 
 from ui.explorer import blocks
 from ui.explorer.words import t
+from ui.programs import command_line
 
-_PROGRAMS = {"kg": "ui.cli.main", "kg-train": "ui.cli.train"}
-#: -P keeps a folder named ui or kg in the working directory from standing in for ours.
-_PYTHON = (sys.executable, "-P", "-X", "utf8", "-c")
 _LINES_SHOWN = 12
 
 
@@ -47,7 +44,7 @@ def start(program: str, *arguments: str) -> None:
         if running():
             return
         process = subprocess.Popen(
-            [*_PYTHON, f"from {_PROGRAMS[program]} import main; main()", *arguments],
+            command_line(program, *arguments),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

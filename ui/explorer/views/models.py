@@ -190,7 +190,9 @@ def _map(run: runs.Run) -> None:
     } or {"grade": t("Grade")}
     with st.container(horizontal=True, vertical_alignment="center"):
         by = address.choice(st.segmented_control, t("Colour by"), "by", choices, label_visibility="collapsed")
-        blocks.small(t("Firms that the model finds alike lie close together. Click one to open it."))
+        blocks.small(
+            t("The model's vectors, flattened: alike firms tend to lie close. Click one to open it.")
+        )
     commonest = points[by].value_counts().index[:_MOST_COLOURS].sort_values().tolist()
     colours = palette.GRADES if by == "grade" else st.get_option("theme.chartCategoricalColors")
     domain = list(GRADES) if by == "grade" else commonest

@@ -17,7 +17,7 @@ _FIRST = "debt_ratio"
 
 def show(firm: Match, day: date) -> None:
     dossier = workspace.dossier(day)
-    period, rows = dossier.indicators(firm.id)
+    rows = dossier.indicators(firm.id)
     if rows.empty:
         blocks.notice(t("No statement of it was known by this date. Load its accounts on the Data page."))
         return
@@ -26,13 +26,13 @@ def show(firm: Match, day: date) -> None:
     figures = {column: list(map(_figure, names, rows[column])) for column in ("value", "median")}
     columns = {
         "label": (t("Indicator"), "link"),
+        "period_end": (t("Accounts of"), "day"),
         "value": (t("This firm"), "figure"),
         "median": (t("Peers' median"), "figure"),
         "below": (t("Peers below it"), "share"),
     }
     left, right = st.columns([1.15, 1])
-    title = t("Against its peers, {day}", day=formats.day(period))
-    with left, st.card(title, caption=t("Click an indicator to see its history.")):
+    with left, st.card(t("Against its peers"), caption=t("Click an indicator to see its history.")):
         shown = rows.assign(label=rows["id"].map(factor), **figures)
         table("indicators", shown, columns, on_open=_choose, selected=chosen, size=40)
     with right, st.container(border=True, key="panel", gap="xsmall"):

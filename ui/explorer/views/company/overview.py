@@ -11,14 +11,14 @@ from kg.search import Match
 from risk.embedding import similar
 from risk.reports import Watchlist
 from ui.explorer import address, blocks, charts, palette, workspace
-from ui.explorer.table import open_company, table
+from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import reason, t
 
 
 def show(firm: Match, day: date) -> None:
-    watch = workspace.watchlist(day)
+    watch, events = workspace.watchlist(day), workspace.dossier(day).defaults(firm.id)
     with st.grid(2):
-        with st.card(t("Why it scores so")) as card:
+        with st.card(t("Why it scores so") if events.empty else t("Its defaults")) as card:
             card.header_extras.button(
                 t("Its chains"),
                 on_click=address.go,
@@ -26,7 +26,7 @@ def show(firm: Match, day: date) -> None:
                 kwargs={"firm": firm.uid},
                 icon=":material/account_tree:",
             )
-            _reasons(firm, watch)
+            _reasons(firm, watch) if events.empty else _defaults(events)
         with st.card(t("PD over time")):
             _pd_history(firm, day, watch)
         with st.card(t("Similar firms")):
@@ -66,6 +66,11 @@ def _reasons(firm: Match, watch: Watchlist | None) -> None:
         )
 
 
+def _defaults(events: pd.DataFrame) -> None:
+    columns = {"date": (t("Defaulted"), "day"), "kind": (t("Kind"), "term"), "summary": (t("About"), "note")}
+    table("defaults", events, filled(events, columns), size=5)
+
+
 def _pd_history(firm: Match, day: date, watch: Watchlist | None) -> None:
     found = workspace.issuer_runs(day)
     points = []
@@ -92,18 +97,25 @@ def _pd_history(firm: Match, day: date, watch: Watchlist | None) -> None:
         scale={"domain": [t("Scored"), t("Out-of-time test")], "range": [palette.BLUE, palette.GREY]},
     )
     dots = charts.layer({"type": "circle", "size": 80, "opacity": 1}, x=x, y=y, color=kind)
-    charts.chart(rows, charts.layer("line", x=x, y=y), dots, height=200)
+    # The test's model learnt from fewer years, so its point stays off the line.
+    line = charts.layer("line", x=x, y=y) | {
+        "transform": [{"filter": {"field": "kind", "equal": t("Scored")}}]
+    }
+    charts.chart(rows, line, dots, height=200)
 
 
 def _ratings(rated: pd.DataFrame) -> None:
     if rated.empty:
         blocks.small(t("No agency had rated it by this date. Load a ratings file on the Data page."))
         return
-    grades = rated.sort_values(["scale", "notch"])["name"].unique().tolist()
+    # Grades compare only within a scale, so those on another than the domestic one go below, with its name.
+    other = rated["scale"] != "long"
+    rated = rated.assign(other=other, name=rated["name"].mask(other, rated["name"] + " · " + rated["scale"]))
+    grades = rated.sort_values(["other", "scale", "notch"])["name"].unique().tolist()
     channels = {
         "x": charts.days("date"),
         "y": charts.field("name", "ordinal", sort=grades, axis={"grid": True}),
-        "color": charts.field("agency", "nominal"),
+        "color": charts.field("agency", "nominal", legend={"columns": 3}),
     }
     rows = rated[["date", "name", "agency"]].fillna({"agency": t("Unknown")})
     charts.chart(
