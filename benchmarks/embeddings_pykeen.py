@@ -45,7 +45,7 @@ class Setting(NamedTuple):
 
 
 #: The quickest that the search found.
-QUICKEST = {name: Setting(64, 8, 4096, 0.02, "crossentropy", True, False) for name in CLASSES}
+QUICKEST = {name: Setting(64, 8, 4096, 0.03, "nssa", False, False) for name in CLASSES}
 
 
 class _Stop(Exception):
@@ -133,7 +133,7 @@ def time_to_target(
     seen = [(0.0, 0.0)]
 
     def check(seconds: float) -> bool:
-        if seconds >= min(max(1.3 * seen[-1][0], 8), cap):
+        if seconds >= min(max(1.15 * seen[-1][0], 4), cap):
             seen.append((seconds, validation_mrr(_scorer(model, name), split, truths)))
         return seen[-1][1] >= TARGET_MRR or seconds >= cap
 

@@ -51,7 +51,7 @@ def our_speeds(
 
 
 def our_time_to_target(name: str, split: Split, domain: Domain, device: torch.device) -> tuple[float, float]:
-    """With the default recipe, set-up included, looking every 25 steps."""
+    """With the default recipe, set-up included, looking every 10 steps."""
     from embeddings_pykeen import TARGET_MRR, validation_mrr
 
     truths = Truths(split.everything().to(device), domain.to(device))
@@ -62,7 +62,7 @@ def our_time_to_target(name: str, split: Split, domain: Domain, device: torch.de
     batches = trainer.batches()
     while mrr < TARGET_MRR and trainer.epochs < 20:
         started = time.perf_counter()
-        if not float(sum(trainer.step(*batch) for batch in islice(batches, 25))):
+        if not float(sum(trainer.step(*batch) for batch in islice(batches, 10))):
             trainer.epochs += 1
             batches = trainer.batches()
         taken += time.perf_counter() - started

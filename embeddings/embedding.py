@@ -28,8 +28,8 @@ class Embedding:
     relation: Rows
 
     @classmethod
-    def random(cls, model: str, domain: Domain, *, dim: int, spread: float, seed: int) -> Embedding:
-        """A starting point: vectors about ``spread`` long, and no translation yet."""
+    def random(cls, model: str, domain: Domain, *, dim: int, seed: int) -> Embedding:
+        """Vectors of about unit length, and no translation yet."""
         generator = torch.Generator().manual_seed(seed % 2**63)
         entities, relations = domain.entities, domain.relations
 
@@ -37,7 +37,7 @@ class Embedding:
             return torch.randn(rows, dim, generator=generator).mul_(dim**-0.5)
 
         form = interaction(model)
-        entity = {"vector": noise(entities).mul_(spread)}
+        entity = {"vector": noise(entities)}
         entity |= {name: torch.zeros(entities, 1) for name in form.entity_numbers}
         relation = {"translation": torch.zeros(2 * relations, dim)}
         relation |= {name: noise(2 * relations) for name in form.relation_vectors}

@@ -35,6 +35,10 @@ class Negatives:
         self.row_of = torch.full_like(answers, -1)
         self.column_of = torch.full_like(degree, -1)
 
+    def answers(self) -> Tensor:
+        """For each query, how many true answers its question has."""
+        return self.question.bincount().float().index_select(0, self.question)
+
     def draw(self, steps: int, generator: torch.Generator) -> Tensor:
         """``[steps, count]`` entities, by systematic sampling along a shuffled order."""
         device = self.chance.device

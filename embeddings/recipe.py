@@ -36,8 +36,9 @@ class Recipe:
     memory: float = 0.5
     #: The share of its past that the running average of the parameters keeps at each pass, at most.
     inertia: float = 0.8
-    #: The length of a vector at the start.
-    spread: float = 0.5
+    #: The length of a vector at the start, and Adagrad's sums then, which keep the first steps short.
+    length: float = 14.0
+    warmth: float = 100.0
     #: The pull towards zero on the two entities of each triple.
     decay: float = 0.003
     #: How far a negative is weighted up for being rarely drawn: 1 estimates the full softmax.
@@ -64,7 +65,8 @@ SPARSE = Recipe(
     name="sparse",
     rate=3.0,
     relation_rate=0.7,
-    spread=0.35,
+    length=4.0,
+    warmth=1.0,
     decay=0.0045,
     correction=0.0,
     margin=-1.0,
@@ -77,6 +79,8 @@ HUBS = Recipe(
     name="hubs",
     rate=8.0,
     relation_rate=0.2,
+    length=8.0,
+    warmth=10.0,
     decay=0.001,
     correction=0.15,
     margin=2.0,
@@ -116,7 +120,8 @@ def recipes(
             dim=size.dim if dim is None else dim,
             negatives=size.negatives if negatives is None else negatives,
             epochs=min(max(budget // triples, 3), most) if epochs is None else epochs,
-            patience=size.patience,
+            # On a small graph a pass is cheap and validation is noisy.
+            patience=size.patience * (2 if triples < 30_000 else 1),
             inertia=size.inertia,
             batch=min(recipe.batch, max(triples // 8, 64)),
         )

@@ -14,6 +14,7 @@ from embeddings.negatives import EXCLUDED, Negatives
 from embeddings.queries import Domain, both_ways
 from embeddings.recipe import Recipe
 from embeddings.replay import Replay
+from embeddings.sketch import sketch
 from embeddings.storage import under
 
 
@@ -38,9 +39,13 @@ class Trainer:
     def start(
         cls, model: str, triples: Tensor, domain: Domain, recipe: Recipe, *, seed: int, device: torch.device
     ) -> "Trainer":
-        """A trainer of random vectors, ready to learn ``triples``."""
-        embedding = Embedding.random(model, domain, dim=recipe.dim, spread=recipe.spread, seed=seed)
-        return cls(embedding.to(device), domain, recipe, seed).learn(triples)
+        """A new model, sketched from ``triples`` and ready to learn them."""
+        embedding = Embedding.random(model, domain, dim=recipe.dim, seed=seed).to(device)
+        trainer = cls(embedding, domain, recipe, seed).learn(triples)
+        sketch(embedding, trainer.queries, trainer.negatives.answers(), recipe.length)
+        for sums in trainer.sums.values():
+            sums.fill_(recipe.warmth)
+        return trainer
 
     def learn(self, triples: Tensor) -> "Trainer":
         """From now on, fit these ``[n, 3]`` triples."""
@@ -51,8 +56,8 @@ class Trainer:
         )
         anchor, _, answer = self.queries.T
         question = self.negatives.question
-        weight = anchor.bincount()[anchor] ** -recipe.hub_discount
-        weight *= (question.bincount()[question] + 2) ** -recipe.answer_discount
+        weight = anchor.bincount()[anchor].float() ** -recipe.hub_discount
+        weight *= (self.negatives.answers() + 2) ** -recipe.answer_discount
         self.weight = (weight / weight.mean())[:, None]
         # The logit offsets of the true answer and of the anchor, which is no negative if it is an answer.
         reflexive = torch.isin(question, question[anchor == answer])

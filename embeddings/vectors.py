@@ -34,7 +34,7 @@ def quick_fit(
     triples = torch.as_tensor(triples, dtype=torch.long)
     domain = Domain.untyped(entities, relations)
     if not len(triples):
-        return Embedding.random(model, domain, dim=dim, spread=0, seed=seed)
+        return Embedding.random(model, domain, dim=dim, seed=seed).map(torch.zeros_like)
     recipe = recipes(entities=entities, triples=len(triples), dim=dim, negatives=128)[0]
     trainer = Trainer.start(model, triples, domain, recipe, seed=seed, device=choose(device))
     for done in range(0, steps, math.ceil(len(triples) / recipe.batch)):

@@ -45,7 +45,7 @@ def arbitrary(model):
 
     def make(domain, dim=6):
         generator = torch.Generator().manual_seed(1)
-        blank = Embedding.random(model, domain, dim=dim, spread=1, seed=0)
+        blank = Embedding.random(model, domain, dim=dim, seed=0)
         return blank.map(lambda table: torch.randn(table.shape, generator=generator))
 
     return make

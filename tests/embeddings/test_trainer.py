@@ -9,6 +9,7 @@ from embeddings.negatives import EXCLUDED
 from embeddings.queries import Domain, Truths
 from embeddings.ranking import ranks
 from embeddings.recipe import DENSE
+from embeddings.split import hold_out
 from embeddings.trainer import Trainer
 
 RECIPE = replace(DENSE, dim=16, negatives=32, batch=256)
@@ -48,6 +49,13 @@ def test_float32_learns_as_the_native_format_does(model, groups):
         losses.append([trainer.epoch() for _ in range(6)])
     assert losses[0][-1] < losses[0][0] / 2
     assert losses[0] == pytest.approx(losses[1], rel=0.15)
+
+
+def test_the_sketch_ranks_held_out_links_well_before_any_step(model, groups, device):
+    split, domain = hold_out(groups[0], 0).to(device), groups[1].to(device)
+    trainer = Trainer.start(model, split.train, domain, replace(RECIPE, dim=64), seed=0, device=device)
+    found = ranks(trainer.embedding.costs, split.test, Truths(split.everything(), domain))
+    assert found.median() < 40  # By chance it is about 150.
 
 
 def test_node_vectors_repeat_and_are_zero_for_an_unlinked_node(groups):
