@@ -1,0 +1,38 @@
+import json
+
+import pandas as pd
+
+from kg import sample
+from risk import runs
+
+
+def test_the_demo_leaves_scores_and_vectors_and_calls_them_generated(demo, demo_graph):
+    assert "generated" in demo.printed
+    scored, embedded = demo_graph.ask("MATCH (c:Issuer) RETURN count(c.pd), count(c.embedding)").rows[0]
+    assert scored > 150
+    assert embedded == 250
+
+
+def test_a_second_demo_trains_nothing(demo, cli):
+    before = runs.list_runs(demo.home)
+    again = cli("kg", "demo", "--no-ui", "--firms=250", "--json", home=demo.home)
+    assert json.loads(again.out)["run"] in [run.id for run in before]
+    assert runs.list_runs(demo.home) == before
+
+
+def test_another_market_is_not_mixed_in(demo, cli):
+    refused = cli("kg", "demo", "--no-ui", "--firms=250", "--seed=1", home=demo.home)
+    assert refused.code == 1
+    assert "kg demo --remove" in refused.err
+
+
+def test_own_data_is_never_mixed_with_invented_firms_nor_removed_with_them(graph, cli, tmp_path):
+    graph.load(pd.DataFrame({"issuer": ["Acme"], "default_date": ["2020-01-02"]}))
+    refused = cli("kg", "demo", "--no-ui", home=graph.home)
+    assert (refused.code, refused.err.count("\n")) == (1, 1)
+    assert "KG_HOME" in refused.err
+    assert len(graph.sources()) == 1
+
+    graph.load(*sample.write_market(tmp_path, firms=20)[:2], as_of=sample.AS_OF)
+    assert cli("kg", "demo", "--remove", home=graph.home).code == 0
+    assert graph.ask("MATCH (c:Company) RETURN c.name").rows == [["Acme"]]

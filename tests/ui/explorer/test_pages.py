@@ -1,0 +1,317 @@
+"""Every page of the demo, as a user works it."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import risk
+from kg import formats
+from kg.sample import AS_OF
+from kg.server.local import LocalServer
+from risk import reports, runs
+
+HOSTILE = '<img src=x onerror="document.title=1"> **样例** [a](b) :red[c] $d$ Ltd'
+
+
+@pytest.fixture(scope="module")
+def watch(demo_graph):
+    return reports.watchlist(demo_graph, AS_OF, train=False)
+
+
+@pytest.fixture(scope="module")
+def tied(demo_graph, watch):
+    """The chains, two deep, of a scored firm whose chains go on for a third step."""
+    deep = (demo_graph.chains(name, depth=3, as_of=AS_OF) for name in watch.issuers["name"])
+    return next(
+        walk for walk in deep if walk.exposed and walk.exposed[-1].hops == 3 and len(walk.exposed) < 12
+    )
+
+
+def links(page):
+    return page.locator("td.link")
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).filter(visible=True)
+
+
+def node(page, name):
+    return page.locator("g.node").and_(page.get_by_label(name, exact=True))
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path()
+
+
+def run(page, cypher):
+    page.get_by_role("textbox", name="Cypher").fill(cypher)
+    page.keyboard.press("Control+Enter")
+
+
+def test_the_watchlist_filters_sorts_downloads_and_reopens(visit, watch):
+    page, issuers = visit(), watch.issuers
+    expect(links(page)).to_have_text(list(issuers["name"][:20]))
+    expect(page.locator(".kg-tag")).to_be_visible()
+    expect(page.locator("td.risk").first).to_have_text(formats.probability(issuers["pd"][0]))
+    button(page, "Next page").click()
+    expect(links(page)).to_have_text(list(issuers["name"][20:40]))
+
+    page.get_by_text("Only what we hold").click()
+    held = issuers[issuers["holding"] > 0]
+    expect(links(page)).to_have_text(list(held["name"][:20]))
+    page.get_by_role("button", name="We hold", exact=True).click()
+    largest = list(held.sort_values("holding", ascending=False, kind="stable")["name"][:20])
+    expect(links(page)).to_have_text(largest)
+    page.reload()
+    expect(links(page)).to_have_text(largest)
+    assert list(pd.read_csv(download(page, "CSV"))["name"]) == list(held["name"])
+    assert len(pd.read_excel(download(page, "Excel"), sheet_name=None, engine="calamine")) >= 4
+
+
+def test_movers_and_an_earlier_date(visit, watch):
+    page = visit()
+    tab(page, "Biggest movers")
+    expect(links(page).first).to_have_text(watch.issuers.set_index("name")["change"].abs().idxmax())
+    visit(as_of="2020-05-01")
+    expect(page.get_by_text("No model had scored the issuers by 2020-05-01")).to_be_visible()
+    expect(links(page)).to_have_count(0)
+    page.get_by_role("link", name="Default chains").click()
+    expect(page.get_by_text("Type a name or a code to begin")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/chains\?as_of=2020-05-01"))
+
+
+def test_a_click_opens_the_company_and_each_of_its_tabs(visit, watch, demo_graph):
+    page, firm = visit(), watch.issuers.iloc[0]
+    links(page).first.click()
+    expect(page.locator("h1")).to_have_text(firm["name"])
+    expect(page.locator(".kg-tiles dd").first).to_have_text(formats.probability(firm["pd"]))
+    expect(page.locator("td.prose").first).to_contain_text(
+        watch.reasons.set_index("id")["label"][[firm["id"]]].iloc[0]
+    )
+    expect(links(page)).to_have_count(6)
+    expect(page.locator(".vega-embed").first).to_be_visible()
+
+    tab(page, "Indicators")
+    ratio = "MATCH (:Company {id: $id})--(s:Statement) RETURN s.debt_ratio ORDER BY s.period_end DESC"
+    latest = demo_graph.ask(ratio, {"id": firm["id"]}).rows[0][0]
+    expect(page.get_by_role("row", name="Debt ratio")).to_contain_text(formats.percent(latest))
+    button(page, "Quick ratio").click()
+    expect(page.locator("h3.kg-subject")).to_have_text("Quick ratio")
+
+    tab(page, "Bonds")
+    codes = demo_graph.ask("MATCH (:Company {id: $id})-[:ISSUED]->(b) RETURN b.code", {"id": firm["id"]}).rows
+    expect(page.get_by_role("cell", name=re.compile(r"^G\d{6}"))).to_have_count(len(codes))
+
+    tab(page, "Neighbourhood")
+    expect(node(page, firm["name"])).to_be_visible()
+    before = page.locator("g.node").count()
+    page.locator('g.node[data-id^="Bond:"] circle').first.click()
+    expect(page.locator("dt", has_text="coupon")).to_be_visible()
+    expect(page.locator("g.node").nth(before)).to_be_attached()
+
+    tab(page, "Explanation")
+    expect(page.get_by_text("Past cases like it")).to_be_visible()
+    assert firm["name"] in Path(download(page, "Printable page")).read_text(encoding="utf-8")
+
+
+def test_search_by_a_bond_code_and_by_a_misspelt_name(visit, demo_graph):
+    name, code = demo_graph.ask("MATCH (c)-[:ISSUED]->(b) RETURN c.name, b.code ORDER BY b.code").rows[0]
+    page = visit("company")
+    page.get_by_label("Find a firm").fill(code)
+    page.get_by_role("row", name=code).click()
+    expect(page.locator("h1")).to_have_text(name)
+    page.go_back()
+    expect(page.get_by_role("row", name=code)).to_be_visible()
+    visit("company", firm=name[:-1])
+    expect(page.get_by_role("alert")).to_contain_text(f"Did you mean: {name}")
+    button(page, "Start this page again").click()
+    expect(page.locator("h1")).to_have_text("Company")
+
+
+def test_a_chain_is_drawn_and_a_click_takes_it_further(visit, tied):
+    far = tied.exposed[-1]
+    near = next(party for party in tied.exposed if party.uid == far.path[-1].start)
+    page = visit("chains", firm=tied.origin.name)
+    expect(page.locator(".kg-tiles dd").first).to_have_text(str(sum(p.hops < 3 for p in tied.exposed)))
+    expect(page.locator("figure li").first).to_have_text("PD < 0.5%")
+    expect(node(page, far.name)).to_have_count(0)
+    node(page, near.name).click()
+    expect(page.locator("h3.kg-subject")).to_have_text(near.name)
+    expect(page.locator("dd", has_text=f"{near.name} {near.path[-1].meaning}")).to_be_visible()
+    page.reload()
+    expect(node(page, far.name)).to_be_visible()
+
+
+def test_a_hub_folds_and_unfolds(visit, demo_graph):
+    busiest = "MATCH (c)-[:UNDERWROTE]->() RETURN c.name, count(*) AS bonds ORDER BY bonds DESC"
+    name, bonds = demo_graph.ask(busiest).rows[0]
+    page = visit("company", firm=name, tab="neighbourhood")
+    node(page, f"+{bonds - 6} more").locator("circle").click()
+    expect(node(page, f"+{bonds - 24} more")).to_be_visible()
+    expect(page.locator('g.node[data-id^="Bond:"]')).to_have_count(24)
+
+
+def test_cypher_as_a_graph_a_table_a_chart_and_a_file(visit):
+    page = visit("cypher")
+    run(page, "MATCH ()-[r:OWNS]->() RETURN r ORDER BY r.stake, r.start LIMIT 1")
+    expect(page.locator("g.node[data-id^='Company:']")).to_have_count(2)
+    expect(page.locator("g.link text")).to_have_text(re.compile(r"owns \d+%"))
+
+    values = (
+        "MATCH p = (c:Company)-[:OWNS]->() RETURN date('2020-02-29') AS day, null AS nothing, p, "
+        "c.embedding AS vector, '=1+1' AS formula, 7 AS seven LIMIT 1"
+    )
+    run(page, values)
+    expect(page.locator("g.link")).to_have_count(1)
+    page.get_by_role("radio", name="Table").click()
+    cells = page.locator("canvas td")
+    expect(cells.nth(0)).to_have_text("2020-02-29")
+    expect(cells.nth(2)).to_have_text(re.compile(r"^\(.+\)-\[:OWNS \{.*stake: 0\.\d+.*\}\]->\(.+\)$"))
+    row = pd.read_csv(download(page, "Download CSV")).iloc[0]
+    assert (row["day"], row["formula"], pd.isna(row["nothing"])) == ("2020-02-29", "'=1+1", True)
+    assert len(json.loads(row["vector"])) >= 16
+    assert "stake" in json.loads(row["p"])["relationships"][0]["properties"]
+
+    run(page, "UNWIND ['a', 'b', 'b'] AS name RETURN name, 41 AS size")
+    expect(page.get_by_text("Rows: 3")).to_be_visible()
+    page.get_by_role("radio", name="Chart").click()
+    expect(page.locator(".vega-embed").get_by_text("41")).to_have_count(3)
+    tab(page, "History")
+    page.get_by_role("row", name="2020-02-29").click()
+    expect(page.get_by_role("textbox", name="Cypher")).to_have_value(values)
+
+
+def test_cypher_points_at_mistakes_and_says_what_it_refused_or_cut(visit, demo_graph, tmp_path):
+    page = visit("cypher", q="MATCH (c:Company)\nRETURN nobody.name")
+    expect(page.get_by_role("alert")).to_contain_text("line 2, column 8")
+    expect(page.locator(".fault")).to_have_text("nobody")
+
+    run(page, "CREATE (:Graffiti)")
+    expect(page.get_by_role("alert")).to_contain_text("read-only")
+    assert demo_graph.ask("MATCH (n:Graffiti) RETURN n").rows == []
+    (tmp_path / "private.csv").write_text("confidential\n")
+    run(page, f"LOAD CSV FROM '{(tmp_path / 'private.csv').as_uri()}' AS row RETURN row")
+    expect(page.get_by_role("alert")).to_contain_text("cannot read files")
+    run(page, "UNWIND range(1, 20000) AS n RETURN n")
+    expect(page.get_by_text("Only the first 10,000 rows are kept")).to_be_visible()
+    run(page, "MATCH (n:CreditGraph) RETURN n LIMIT 1600")
+    expect(page.get_by_text("Only the first 1500 nodes")).to_be_visible()
+
+    page.get_by_role("textbox", name="Cypher").fill("MATCH ()-[:guar")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("textbox", name="Cypher")).to_have_value("MATCH ()-[:GUARANTEES")
+
+
+def test_a_named_query_is_a_form(visit, tied):
+    page = visit("cypher", mode="named", name="default_chain", view="table")
+    expect(page.get_by_text("Fill in “Firm”")).to_be_visible()
+    page.get_by_role("textbox", name="Firm").fill(tied.origin.name)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(f"Rows: {len(tied.exposed) + 1} ")).to_be_visible()
+
+
+def test_models_show_baselines_curves_factors_and_a_map(visit, demo_graph):
+    page, current = visit("models"), runs.current(demo_graph)
+    for name, measures in current.metrics["baselines"].items():
+        expect(page.get_by_role("row", name=re.compile(f"^{name} "))).to_contain_text(
+            f"{measures['auc']:.3f}"
+        )
+    tab(page, "Curves and calibration")
+    expect(page.locator(".vega-embed .role-legend")).to_have_count(4)
+    tab(page, "Factor ranking")
+    expect(page.locator(".vega-embed").first).to_contain_text(current.table("factors")["label"][0])
+    button(page, "transd").click()
+    tab(page, "Embedding map")
+    page.locator(".vega-embed .role-mark path").last.click()
+    expect(page).to_have_url(re.compile(r"/company\?firm=Company"))
+
+
+def test_a_firm_has_an_indicator_tree(visit, demo_graph):
+    trained = risk.train(demo_graph, "corptree", "rating", steps=4, folds=2, publish=False)
+    page = visit("models", run=trained.id, tab="tree")
+    expect(node(page, "Debt ratio")).to_be_visible()
+    assert page.locator("g.link").count() == page.locator("g.node").count() - 1
+
+
+def test_training_is_watched_to_its_end_and_browsing_never_loads_torch(visit, demo):
+    page = visit("data", tab="train", model="logistic", task="rating")
+    button(page, "Start training").click()
+    expect(page.locator(".kg-output")).to_contain_text("Reading the graph")
+    expect(page.get_by_text("has finished")).to_be_visible(timeout=300_000)
+    page.get_by_role("link", name="Models").click()
+    expect(links(page).first).to_have_text("logistic")
+    assert not [found.path for found in psutil.Process(demo.pid).memory_maps() if "libtorch" in found.path]
+
+
+def test_an_upload_is_previewed_and_loaded_and_its_names_stay_text(visit, demo_graph, tmp_path, watch):
+    file, backed = tmp_path / "担保.csv", watch.issuers["name"][0]
+    rows = {
+        "担保方": [HOSTILE],
+        "被担保方": [backed],
+        "担保金额(万元)": [5000],
+        "担保起始日": ["2024-01-02"],
+        "<b>x</b>": ["?"],
+    }
+    pd.DataFrame(rows).to_csv(file, index=False)
+    page = visit("data")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("row", name="被担保方")).to_contain_text("guaranteed")
+    expect(page.get_by_role("row", name="<b>x</b>")).to_contain_text("(ignored)")
+    expect(button(page, "Load into the graph")).to_be_disabled()
+    page.get_by_text("Load beside it anyway").click()
+    button(page, "Load into the graph").click()
+    try:
+        expect(page.get_by_role("row", name="GUARANTEES").get_by_role("cell").nth(1)).to_have_text("1")
+        tab(page, "Files")
+        expect(page.get_by_role("cell", name="担保.csv")).to_be_visible()
+        tab(page, "Checks")
+        findings = demo_graph.check()
+        expect(page.get_by_text(findings[0].message if findings else "found nothing").first).to_be_visible()
+
+        visit("company", find="样例", as_of=AS_OF)
+        links(page).first.click()
+        expect(page.locator("h1")).to_have_text(HOSTILE)
+        button(page, "Its chains").click()
+        expect(page.locator("h3.kg-subject")).to_have_text(HOSTILE)
+        expect(node(page, HOSTILE)).to_be_visible()
+        expect(page.locator("g.link text").first).to_have_text("Guaranteed ¥50m")
+        expect(page.locator("img[src=x], .kg-heading strong, .kg-heading a")).to_have_count(0)
+    finally:
+        demo_graph.unload(file.name)
+
+
+def test_a_file_that_cannot_be_read_says_where(visit, tmp_path):
+    file = tmp_path / "defaults.csv"
+    file.write_text("issuer,default_date\nAcme,2020-01-02\nZenith,soon\n")
+    page = visit("data")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("alert")).to_contain_text("defaults.csv, row 3, column default_date")
+
+
+def test_chinese_lasts_from_page_to_page(visit):
+    page = visit(list="movers")
+    page.get_by_role("radio", name="中文").click()
+    expect(page.locator("h1")).to_have_text("观察名单")
+    expect(page.get_by_role("tab", name="变动最大")).to_have_attribute("aria-selected", "true")
+    page.get_by_role("link", name="模型").click()
+    expect(page.locator("h1")).to_have_text("模型")
+    expect(page).to_have_url(re.compile(r"/models\?lang=zh"))
+
+
+def test_the_next_click_works_after_the_database_stops(visit, demo, watch):
+    page = visit()
+    expect(links(page).first).to_be_visible()
+    LocalServer(demo.home).stop()
+    links(page).first.click()
+    expect(page.locator("h1")).to_have_text(watch.issuers["name"][0], timeout=180_000)

@@ -1,0 +1,92 @@
+"""The parts of the explorer that need no browser."""
+
+import ast
+from datetime import date
+from itertools import combinations
+from math import dist, isfinite
+from pathlib import Path
+from string import Formatter
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cypher
+import ui.explorer
+from kg import library
+from kg.chains import KINDS
+from kg.sample import AS_OF
+from risk.reports.holdings import held
+from risk.reports.profiles import profiles
+from ui.explorer import layout, values
+from ui.explorer.dossier import Dossier
+from ui.explorer.words import CHINESE
+
+
+def test_every_text_has_its_chinese_with_the_same_fields():
+    texts = {
+        call.args[0].value
+        for path in Path(ui.explorer.__file__).parent.rglob("*.py")
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(call, ast.Call)
+        and ast.unparse(call.func) == "t"
+        and isinstance(call.args[0], ast.Constant)
+    }
+    assert len(texts) > 200
+    texts |= {query.title for query in library.queries().values()} | {words for words, _ in KINDS.values()}
+    assert texts - CHINESE.keys() == set()
+    for pair in CHINESE.items():
+        english, chinese = ({part[1] for part in Formatter().parse(text)} - {None} for text in pair)
+        assert english == chinese, pair
+
+
+@given(st.lists(st.tuples(*[st.sampled_from("abcdefghijkl")] * 2), max_size=20))
+def test_any_network_gets_a_separate_place_for_each_node(links):
+    places = layout.network(list("abcdefghijkl"), links)
+    assert len(places) == 12
+    assert all(isfinite(x) and isfinite(y) for x, y in places.values())
+    assert min(dist(a, b) for a, b in combinations(places.values(), 2)) > 22
+
+
+def test_a_tree_puts_each_parent_midway_between_its_children():
+    places = layout.tree("a", {"b": "a", "c": "a", "d": "b", "e": "b"})
+    steps = {name: (x / layout.COLUMN, y / layout.ROW) for name, (x, y) in places.items()}
+    assert steps == {"d": (2, 0), "e": (2, 1), "b": (1, 0.5), "c": (1, 2), "a": (0, 1.25)}
+
+
+@pytest.mark.parametrize(
+    ("expression", "text"),
+    [
+        ("[null, true, 'a', 1.5]", '[null, true, "a", 1.5]'),
+        ("{day: date('2020-02-29')}", "{day: 2020-02-29}"),
+        ("duration('P1Y2D')", "P1Y2D"),
+        ("[i IN range(1, 64) | i / 8.0]", "[0.125, 0.250, 0.375, … ×64]"),
+        ("1.25e9", "1250000000"),
+    ],
+)
+def test_values_are_spelt_out(demo_graph, expression, text):
+    assert values.spelt(demo_graph.ask(f"RETURN {expression}").rows[0][0]) == text
+
+
+@pytest.mark.parametrize("day", [date(2023, 6, 30), AS_OF])
+def test_drawings_and_reports_agree_on_holdings_and_defaults(demo_graph, day):
+    snapshot = demo_graph.snapshot(day)
+    firms = profiles(snapshot).assign(held=held(snapshot))
+    rows = demo_graph.store.read(
+        cypher.statement("explorer/standing"), uids=list("Company:" + firms.index), as_of=day
+    )
+    drawn = pd.DataFrame(map(dict, rows)).set_index("uid").loc["Company:" + firms.index]
+    assert firms["held"].sum() > 0
+    assert list(drawn["held"]) == pytest.approx(list(firms["held"].fillna(0)))
+    assert list(drawn["defaulted"].notna()) == list(firms["defaulted"].notna())
+
+
+def test_a_firm_is_set_against_what_its_peers_had_published_by_then(graph):
+    figures = {"company": [f"Firm {n}" for n in range(6)], "period_end": "2020-12-31"}
+    published = ["2021-03-01"] * 5 + ["2021-04-20"]
+    graph.load(pd.DataFrame(figures | {"published": published, "current_ratio": [3, 1, 2, 4, 5, 9]}))
+    rows = Dossier(graph.snapshot("2021-04-01")).indicators("firm 0")
+    assert rows.drop(columns="period_end").to_dict("records") == [
+        {"id": "current_ratio", "value": 3, "median": 3, "below": 0.5}
+    ]
