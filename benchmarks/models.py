@@ -53,6 +53,11 @@ def rating(task: str) -> Benchmark:
     )
 
 
+def bonds(task: str) -> Benchmark:
+    options, path = mapped("labelled-2018", as_of="2018-07-11"), HERE / "tasks" / f"{task}.toml"
+    return Benchmark(("bonds/labelled-2018.xlsx",), options, str(path), ("rgcn-bkg", "auto"), "2018-07-11")
+
+
 def smesd(label: str) -> Benchmark:
     return Benchmark((f"smesd-{label}",), {"format": "smesd", "label": label}, label, ("crgnn", "auto"))
 
@@ -64,13 +69,8 @@ BENCHMARKS = {
         MARKET, {"as_of": "2019-05-01"}, "issuer-default", ("rgcn-bkg", "auto"), "2019-05-01"
     ),
     **{task: rating(task) for task in ("rating", "rating-5", "rating-8")},
-    "bond-default": Benchmark(
-        ("bonds/labelled-2018.xlsx",),
-        mapped("labelled-2018", as_of="2018-07-11"),
-        str(HERE / "tasks/bond-at-issue.toml"),
-        ("rgcn-bkg", "auto"),
-        "2018-07-11",
-    ),
+    "bond-default": bonds("bond-at-issue"),
+    "bond-without-vintage": bonds("bond-without-vintage"),
     "st": Benchmark(("distress/st-firms.xlsx",), mapped("st-firms"), "st", ("iowa", "auto")),
     "us-rating": Benchmark(
         ("ratings/us-corporate.csv",),
@@ -95,11 +95,11 @@ def read(benchmark: Benchmark, data: Path) -> History:
             LocalServer(Path(home)).stop()
 
 
-def trial(history: History, benchmark: Benchmark, model: str, seed: int, **settings: Any) -> dict[str, float]:
-    """One run's held-out measures, flat. Baselines and members add their AUC and accuracy."""
+def trial(history: History, benchmark: Benchmark, model: str, seed: int) -> dict[str, float]:
+    """One run's held-out measures, flat. Members, and with seed 0 the baselines, add their own."""
     started = time.perf_counter()
     found = risk.evaluate(
-        history, model, benchmark.task, as_of=benchmark.as_of, seed=seed, **settings
+        history, model, benchmark.task, as_of=benchmark.as_of, seed=seed, baselines=seed == 0
     ).metrics
     row = {name: found["test"][name] for name in ("cases", *MEASURES) if name in found["test"]}
     others = (

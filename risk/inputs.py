@@ -28,7 +28,7 @@ class Inputs:
     table: pd.DataFrame
     #: Edges from nodes to cases.
     links: pd.DataFrame
-    #: A row per node: ``uid``, ``name``, ``defaulted``, and a firm's main figures.
+    #: A row per node: ``uid``, ``name``, ``defaulted``, ``degree``, and a firm's main figures.
     nodes: pd.DataFrame
     #: Edges among the nodes.
     edges: pd.DataFrame
@@ -39,6 +39,21 @@ class Inputs:
         """These cases, which may repeat, over the same graph."""
         return replace(
             self, table=self.table.iloc[rows].reset_index(drop=True), links=_into(rows, self.links)
+        )
+
+    def within(self, hops: int) -> Inputs:
+        """Only as much of the graph as can reach a case in so many steps."""
+        reached, edges = np.zeros(len(self.nodes), bool), self.edges[:0]
+        reached[self.links["source"]] = True
+        for _ in range(hops - 1):
+            edges = self.edges[reached[self.edges["target"]]]
+            reached[edges["source"]] = True
+        number = np.cumsum(reached) - 1
+        return replace(
+            self,
+            links=self.links.assign(source=number[self.links["source"]]),
+            nodes=self.nodes[reached].reset_index(drop=True),
+            edges=edges.assign(source=number[edges["source"]], target=number[edges["target"]]),
         )
 
     def without_graph(self) -> Inputs:
@@ -78,6 +93,8 @@ class View:
     links: Links = "real"
     #: The years of statements to keep as separate columns.
     years: int = 1
+    #: How far into the graph the model looks.
+    hops: int = 1
     #: Seeds the shuffling of links.
     seed: int = 0
     #: Whether cases are described on their own dates. Other firms then show no dated fact, as the
@@ -98,8 +115,13 @@ class Describer:
         if shuffle := self._shuffler():
             self._categories = self._categories.sample(frac=1, random_state=shuffle, ignore_index=True)
         self.surroundings = Surroundings(self._snapshot, self._firms, self._ties)
-        figures = self._firms.select_dtypes("number").filter(regex="^[^:]*$|count$")
-        self._nodes = pd.concat([self._ties.nodes, self.surroundings.signals["defaulted"], figures], axis=1)
+        figures = self._firms.select_dtypes("number").filter(
+            regex="^(?!(uid|name|degree|defaulted)$)[^:]*$|count$"
+        )
+        degree = np.bincount(self._ties.edges["source"], minlength=len(self._ties.nodes))
+        self._nodes = pd.concat(
+            [self._ties.nodes.assign(degree=degree), self.surroundings.signals["defaulted"], figures], axis=1
+        )
 
     def firm_numbers(self, ids: pd.Series | pd.Index) -> np.ndarray:
         """The number of each case's own firm, or of its issuer; -1 if it has none."""
@@ -107,11 +129,9 @@ class Describer:
             issuers(self._snapshot).reindex(ids) if self._view.node == "Bond" else ids
         )
 
-    def everyone(self) -> Inputs:
-        """For every node of the view's label, on the snapshot's date and in its order."""
-        return self.inputs(
-            pd.DataFrame({"id": self._snapshot.nodes[self._view.node].index, "date": self._today})
-        )
+    def today(self, ids: pd.Index) -> Inputs:
+        """For these nodes, on the snapshot's date."""
+        return self.inputs(pd.DataFrame({"id": ids, "date": self._today}))
 
     def inputs(self, cases: pd.DataFrame) -> Inputs:
         """For ``cases`` with an ``id`` and a ``date``: the snapshot's own, unless the view is dated."""

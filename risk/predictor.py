@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from kg.errors import InputError
 from kg.snapshot import Snapshot
@@ -51,11 +52,12 @@ class Predictor:
         """``[cases, classes]``"""
         if not len(inputs.table):
             return np.zeros((0, len(self.task.classes)))
-        return self.calibration.probabilities(self.model.predict(inputs)[None])
+        return self.calibration.probabilities(self.model.predict(inputs.within(self.view.hops))[None])
 
-    def scene(self, snapshot: Snapshot) -> Scene:
-        """The snapshot as this model sees it, ready to be scored and altered."""
-        return Scene(snapshot, self.task, self.view, self.probabilities)
+    def scene(self, snapshot: Snapshot, ids: pd.Index | None = None) -> Scene:
+        """The snapshot as this model sees it, ready to be scored and altered: all its nodes, or ``ids``."""
+        ids = snapshot.nodes[self.task.node].index if ids is None else ids
+        return Scene(snapshot, ids, self.task, self.view, self.probabilities)
 
     def save(self, folder: Path) -> None:
         fields = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 #: Fewer issuers than this outside the largest class leave nothing to both learn from and calibrate on.
 LEAST_ISSUERS = 5
+#: A larger cohort is represented by a random sample of this size.
+LARGEST_COHORT = 40_000
 
 
 @dataclass(frozen=True)
@@ -87,47 +90,37 @@ def holdouts(cases: pd.DataFrame, task: Task, seed: int) -> tuple[list[Fold], st
     return [(np.flatnonzero(~held), np.flatnonzero(held))], words
 
 
-def labelled_cases(history: History, snapshot: Snapshot, task: Task) -> list[tuple[Snapshot, pd.DataFrame]]:
-    """The cases whose outcomes ``snapshot`` knows, with the snapshots that describe them."""
+def cohorts(history: History, snapshot: Snapshot, task: Task) -> Iterator[tuple[Snapshot, pd.DataFrame]]:
+    """The cases whose outcomes ``snapshot`` knows, newest first, with the snapshots that describe them."""
     if isinstance(task, ForwardTask):
-        cohorts = []
-        for start in task.cohort_dates(snapshot):
+        for start in reversed(task.cohort_dates(snapshot)):
             earlier = history.at(start)
-            outcomes = task.outcomes(earlier, snapshot)[["y"]]
-            outcomes = outcomes.assign(warned=task.warnings(outcomes.index, start, snapshot)).reset_index()
-            cohorts.append((earlier, outcomes.assign(date=pd.Timestamp(start), split=None)))
+            cases = task.outcomes(earlier, snapshot)[["y"]]
+            if len(cases) > LARGEST_COHORT:
+                cases = cases.sample(LARGEST_COHORT, random_state=0).sort_index()
+            cases = cases.assign(
+                group=task.groups(earlier, cases.index), warned=task.warnings(cases.index, start, snapshot)
+            )
+            yield earlier, cases.reset_index().assign(date=pd.Timestamp(start), split=None)
     else:
         cases = task.cases(snapshot).fillna({"date": pd.Timestamp(snapshot.as_of)})
-        cohorts = [
-            (
-                task.describing(snapshot),
-                cases.assign(warned=pd.NaT).sort_values(["id", "date", "split"], ignore_index=True),
-            )
-        ]
-    cohorts = [
-        (s, cases.assign(group=task.groups(s, pd.Index(cases["id"])))) for s, cases in cohorts if len(cases)
+        cases = cases.assign(group=task.groups(snapshot, pd.Index(cases["id"])), warned=pd.NaT)
+        yield task.describing(snapshot), cases.sort_values(["id", "date", "split"], ignore_index=True)
+
+
+def gather(found: Iterable[tuple[Snapshot, pd.DataFrame]], task: Task, view: View) -> Sample:
+    """Each cohort's inputs from its own snapshot, oldest first. Only one snapshot is held at a time."""
+    parts = [
+        (Describer(then, view).inputs(cases).within(view.hops), cases) for then, cases in found if len(cases)
     ]
-    found = rare_issuers(pd.concat([cases for _, cases in cohorts])) if cohorts else 0
-    if found < LEAST_ISSUERS:
+    inputs, cases = [part[0] for part in parts[::-1]], [part[1] for part in parts[::-1]]
+    count = rare_issuers(pd.concat(cases)) if cases else 0
+    if count < LEAST_ISSUERS:
         kind = (
-            "defaults of firms or bonds known beforehand"
-            if isinstance(task, ForwardTask)
-            else "rarer classes"
+            "a default after a cohort date" if isinstance(task, ForwardTask) else "one of the rarer classes"
         )
         raise InputError(
-            f"Task {task.name} has {found} issuers with {kind} by {snapshot.as_of}, "
-            f"and needs {LEAST_ISSUERS}. Load more statements and outcomes, or choose a later --as-of."
+            f"Task {task.name} needs {LEAST_ISSUERS} issuers with {kind}, and has {count}. "
+            "Load more statements and outcomes, or choose a later --as-of."
         )
-    return cohorts
-
-
-def describe(cohorts: list[tuple[Snapshot, pd.DataFrame]], task: Task, view: View) -> Sample:
-    """Each cohort's inputs, from its own snapshot."""
-    parts = []
-    for snapshot, cases in cohorts:
-        describer = Describer(snapshot, view)
-        if not view.dated:
-            parts.append(describer.everyone().take(snapshot.nodes[task.node].index.get_indexer(cases["id"])))
-        else:
-            parts.append(describer.inputs(cases))
-    return Sample(Inputs.concat(parts), pd.concat([c for _, c in cohorts], ignore_index=True), task.classes)
+    return Sample(Inputs.concat(inputs), pd.concat(cases, ignore_index=True), task.classes)

@@ -30,16 +30,21 @@ class Change:
 
 
 class Scene:
-    """Holds the inputs of every node of the task's label. A score is the probability of the last class."""
+    """Holds the inputs of some firms or bonds. A score is the probability of the last class."""
 
     def __init__(
-        self, snapshot: Snapshot, task: Task, view: View, predict: Callable[[Inputs], np.ndarray]
+        self,
+        snapshot: Snapshot,
+        ids: pd.Index,
+        task: Task,
+        view: View,
+        predict: Callable[[Inputs], np.ndarray],
     ) -> None:
         self._describer, self._predict = Describer(snapshot, view), predict
         self._snapshot, self._task = snapshot, task
-        self._inputs = self._describer.everyone()
+        self._inputs = self._describer.today(ids)
         #: A row per node, by id.
-        self.features = self._inputs.table.set_axis(snapshot.nodes[task.node].index)
+        self.features = self._inputs.table.set_axis(ids)
 
     def inputs(self, ids: Iterable[str]) -> Inputs:
         return self._inputs.take(self._rows(ids))
@@ -75,10 +80,10 @@ class Scene:
 
     def neighbours(self, ids: str | Iterable[str]) -> pd.DataFrame:
         """``id``, ``uid``, ``name`` and ``relation``, which says what the neighbour is to the node."""
-        ids = pd.Index([ids] if isinstance(ids, str) else list(ids))
-        links = self.inputs(ids).links
+        named = pd.Index([ids] if isinstance(ids, str) else list(ids))
+        links = self.inputs(named).links
         parties = self._inputs.nodes[["uid", "name"]].iloc[links["source"]].reset_index(drop=True)
-        return parties.assign(id=ids[links["target"]], relation=links["relation"].astype(str))
+        return parties.assign(id=named[links["target"]], relation=links["relation"].astype(str))
 
     def rescore(self, changes: Sequence[Change]) -> np.ndarray:
         """The score under each change."""
@@ -108,6 +113,10 @@ class Scene:
             [(i, f) for i, c in enumerate(changes) for f in c.reset], columns=["case", "factor"]
         )
         chosen = {factor: cases["case"].to_numpy() for factor, cases in resets.groupby("factor")}
+        for name in chosen.keys() & set(inputs.table.select_dtypes(exclude="number")):
+            # A firm that is in its peers' category already keeps all that follows from that category.
+            cases = chosen[name]
+            chosen[name] = cases[table[name].array[cases] != typical[name].array[group[rows[cases]]]]
         for column in table:
             if (cases := chosen.get(factor_of(column))) is not None:
                 values = table[column].array.copy()
@@ -124,14 +133,18 @@ class Scene:
         typical = []
         for members in [*(table[group == k] for k in range(len(names))), table]:
             commonest = members.select_dtypes(exclude="number").mode(dropna=False).reindex([0]).iloc[0]
-            typical.append(pd.concat([members.median(numeric_only=True), commonest]))
+            row = pd.concat([members.median(numeric_only=True), commonest])
+            for name, value in commonest.dropna().items():
+                derived = [column for column in members if column.startswith(f"{name}:")]
+                row[derived] = members.loc[members[name] == value, derived].median()
+            typical.append(row)
         return group, pd.DataFrame(typical).astype(table.dtypes)
 
     def _rows(self, ids: Iterable[str]) -> np.ndarray:
-        ids = pd.Index(list(ids))
-        rows = self.features.index.get_indexer(ids)
+        named = pd.Index(list(ids))
+        rows = self.features.index.get_indexer(named)
         if (rows < 0).any():
             raise InputError(
-                f"{ids[rows < 0][0]} was not known on {self._snapshot.as_of}. Choose a later date."
+                f"{named[rows < 0][0]} was not known on {self._snapshot.as_of}. Choose a later date."
             )
         return rows

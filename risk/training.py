@@ -24,7 +24,7 @@ from risk.models import EMBEDDING_MODELS, create
 from risk.models.base import Model
 from risk.predictor import Predictor
 from risk.processes import is_writer, process_group
-from risk.sample import Sample, describe, labelled_cases
+from risk.sample import LARGEST_COHORT, Sample, cohorts, gather
 from risk.tasks import LabelTask, Task, load_task
 
 if TYPE_CHECKING:
@@ -60,18 +60,34 @@ class Problem:
         task = load_task(task, snapshot)
         if isinstance(task, LabelTask):
             task = task.with_classes(snapshot)
-        cohorts = labelled_cases(history, snapshot, task)
-        found = _leaks(*cohorts[-1], task)
-        hidden = tuple(sorted({*task.hide, *task.gives_away, *(finding.subject for finding in found)}))
-        dated = any((cases["date"] != pd.Timestamp(then.as_of)).any() for then, cases in cohorts)
-        view = View(task.node, hidden, links, model.years, model.seed, dated)
-        return cls(snapshot, task, view, describe(cohorts, task, view), found)
+        then, cases = next(cohorts(history, snapshot, task))
+        found = _leaks(then, cases, task)
+        view = View(
+            node=task.node,
+            hidden=tuple(sorted({*task.hide, *task.gives_away, *(finding.subject for finding in found)})),
+            links=links,
+            years=model.years,
+            hops=model.hops,
+            seed=model.seed,
+            dated=bool((cases["date"] != pd.Timestamp(then.as_of)).any()),
+        )
+        del then  # on a large graph, a snapshot is gigabytes
+        return cls(snapshot, task, view, gather(cohorts(history, snapshot, task), task, view), found)
 
     def notes(self) -> list[str]:
         """What was left out, and which descriptions were taken as always known."""
         undated = [name for name in self.snapshot.undated() if name not in ("LABELLED", *self.view.hidden)]
-        notes = [f"Left out {finding.subject}. {finding.message}" for finding in self.leaks]
-        return [*notes, f"Undated, and so taken as always known: {', '.join(undated)}."] if undated else notes
+        doubtful = [finding.subject for finding in self.leaks if finding.kind == "undated"]
+        notes = [f"Left out {each.subject}. {each.message}" for each in self.leaks if each.kind != "undated"]
+        if doubtful:
+            notes.append(
+                f"Left out as undated, and perhaps measured after the defaults: {', '.join(doubtful)}."
+            )
+        if undated:
+            notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
+        if self.task.kind == "forward" and self.sample.cases["date"].value_counts().max() == LARGEST_COHORT:
+            notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
+        return notes
 
 
 def fit(
@@ -186,7 +202,7 @@ def _results(
     predictor: Predictor, snapshot: Snapshot, sample: Sample, writes: runs.Written
 ) -> dict[str, pd.DataFrame]:
     """The table ``scores``, and whatever the model shows of its workings."""
-    scene, label = predictor.scene(snapshot), predictor.task.node
+    scene, label = predictor.scene(snapshot, predictor.task.scored(snapshot)), predictor.task.node
     p = scene.probabilities()
     columns = (
         p.iloc[:, -1].rename(writes)

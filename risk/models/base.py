@@ -54,6 +54,11 @@ class Model(ABC):
                 f"Its settings are {', '.join(self.Options.model_fields)}."
             ) from None
 
+    @property
+    def hops(self) -> int:
+        """How many steps from a case the nodes that it reads can be."""
+        return getattr(self.settings, "depth", 1)
+
     @abstractmethod
     def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
         """Learn, and return each case's prediction from the fold that held it out."""
@@ -84,7 +89,7 @@ class Model(ABC):
 
     def fresh(self) -> "Model":
         """An untrained model with the same settings."""
-        return create(self.name, self.settings.model_dump(), seed=self.seed, device=self.device)
+        return type(self)(self.name, self.settings.model_dump(), seed=self.seed, device=self.device)
 
     def save(self, folder: Path) -> None:
         values, arrays = self.state()

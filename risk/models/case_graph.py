@@ -71,7 +71,7 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
     )
 
     figures = Encoder(dict(takewhile(lambda item: item[0] in parties, encoder.knots.items())), {})
-    degree = np.log1p(np.bincount(inputs.edges["source"], minlength=len(parties)))
+    degree = np.log1p(parties["degree"])
     x = np.column_stack([3 * parties["defaulted"].fillna(0), degree]).astype("float32")
     x = np.pad(np.hstack([x, figures.scaled(parties)]), ((0, len(tokens)), (0, 0)))
 

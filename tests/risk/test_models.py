@@ -40,7 +40,9 @@ def made_up(seed=0, size=300, classes=2, contagion=0.0):
     )
     ids = [f"firm {seed}-{i}" for i in range(size)]
     links = pd.DataFrame({"target": np.arange(size), "source": guarantor, "relation": "guarantor"})
-    nodes = pd.DataFrame({"uid": [f"Company:{i}" for i in ids], "name": ids, "defaulted": failed * 1.0})
+    nodes = pd.DataFrame(
+        {"uid": [f"Company:{i}" for i in ids], "name": ids, "defaulted": failed * 1.0, "degree": 1}
+    )
     cases = pd.DataFrame(
         {"id": ids, "group": ids, "y": pd.qcut(risk, classes, labels=False), "warned": pd.NaT}
     )

@@ -71,7 +71,10 @@ def named(history, ids, label="Company"):
 def features(history, day, name, view=View("Company")):  # noqa: B008
     snapshot = history.at(day)
     return (
-        Describer(snapshot, view).everyone().table[(snapshot.nodes["Company"]["name"] == name).array].iloc[0]
+        Describer(snapshot, view)
+        .today(snapshot.nodes["Company"].index)
+        .table[(snapshot.nodes["Company"]["name"] == name).array]
+        .iloc[0]
     )
 
 

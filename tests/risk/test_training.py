@@ -93,6 +93,8 @@ def test_what_ifs_change_only_what_they_name(scene):
     same, typical, alone = scene.rescore(changes)
     assert same == pytest.approx(scene.score([firm]).item()) and typical < same / 2 and alone != same
     assert factors.loc["debt_ratio", "value"] == scene.features.loc[firm, "debt_ratio"]
+    usual = scene.factors(scene.score().index).loc["ownership"].query("value == peers")["id"]
+    assert np.array_equal(scene.rescore([Change(i, reset=["ownership"]) for i in usual]), scene.score(usual))
     with pytest.raises(InputError, match="was not known"):
         scene.score(["nobody"])
 
@@ -217,7 +219,7 @@ def test_a_label_with_a_given_split_trains_without_its_leak(graph, tmp_path):
             "bankruptcy": failed.astype(int),
             "split": ["train"] * 200 + ["test"] * 100,
             "debt": debt,
-            "receiver_fee": np.where(failed, 1 + random.random(300), np.nan),
+            "receiver_fee": failed + 0.1 * random.random(300),
         }
     )
     mapping = write(
