@@ -32,7 +32,8 @@ MATCH path = (:CreditGraph {{uid: $uid}})-[:{_TIES}*1..{DEPTH}]-(party)
 WHERE all(r IN relationships(path) WHERE {_IN_FORCE}) AND none(n IN nodes(path) WHERE n:Government)
 """
 _SHORTEST_PATH = f"""
-MATCH path = ANY SHORTEST (:CreditGraph {{uid: $uid}})(()-[r:{_TIES}]-(:!Government) WHERE {_IN_FORCE}){{1,{DEPTH}}}(party)
+MATCH path = ANY SHORTEST (:CreditGraph {{uid: $uid}})
+  (()-[r:{_TIES}]-(:!Government) WHERE {_IN_FORCE}){{1,{DEPTH}}}(party)
 """
 _ROUTE = """[r IN relationships(path) |
   [startNode(r).name, endNode(r).name, type(r), r.amount, r.stake, toString(r.known_from), r.source]]"""

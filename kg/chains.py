@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kg import library
 from kg.errors import InputError
 from kg.schema import ALWAYS
+from kg.search import Named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,25 +72,15 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Party:
+class Party(Named):
     """A firm, person or state owner on a chain."""
 
-    uid: str
-    name: str
     #: A shortest route, from the chain's origin outwards.
     path: tuple[Step, ...]
     #: The day of its first default, if that was known by the chain's date.
     defaulted: date | None
     #: Whether it is a hub, which the walk reached but did not pass through.
     folded: bool
-
-    @property
-    def label(self) -> str:
-        return self.uid.partition(":")[0]
-
-    @property
-    def id(self) -> str:
-        return self.uid.partition(":")[2]
 
     @property
     def hops(self) -> int:

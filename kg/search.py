@@ -24,12 +24,11 @@ _LONGEST_TEXT = 200
 
 
 @dataclass(frozen=True)
-class Match:
-    """A firm, person or state owner, and the name or code by which it was found."""
+class Named:
+    """A firm, person or state owner."""
 
     uid: str
     name: str
-    matched: str
 
     @property
     def label(self) -> str:
@@ -38,6 +37,13 @@ class Match:
     @property
     def id(self) -> str:
         return self.uid.partition(":")[2]
+
+
+@dataclass(frozen=True)
+class Match(Named):
+    """A party, and the name or code by which it was found."""
+
+    matched: str
 
 
 def day_of(as_of: date | str | None) -> date:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kg import formats
+from kg.readers.grades import SCALES
 
 if TYPE_CHECKING:
     from risk.scene import Scene
@@ -23,6 +24,12 @@ _RATES = (
     *("to_assets", "cost_of_debt", "accruals"),
 )
 _LEAST_MONEY = 1e5
+#: The words for the factors that a model sees as codes.
+_CODES = {
+    "rating": dict(enumerate(SCALES["long"], 1)),
+    "audit_opinion": dict(enumerate(["clean", "emphasis of matter", "qualified", "adverse or disclaimed"])),
+    "outlook": dict(enumerate(["positive", "stable", "negative"], -1)),
+}
 
 
 def counterfactuals(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:
@@ -53,6 +60,13 @@ def top_reasons(rows: pd.DataFrame, scores: pd.Series, how_many: int = 3) -> pd.
 
 def in_words(rows: pd.DataFrame) -> pd.DataFrame:
     """``rows`` with ``value`` and ``peers`` as text in their units, and a sentence in ``text``."""
+    coded = rows["factor"].isin(list(_CODES))
+    # A coded factor's label ends in a key, such as "(1 is AAA)", that its words make needless.
+    labels = {
+        name: rows[name].mask(coded, rows[name].str.replace(r" ?[(（].*", "", regex=True))
+        for name in ("label", "label_zh")
+    }
+    rows = rows.assign(**labels)
     worded = [_worded(row) for row in rows.itertuples()]
     columns = pd.DataFrame(worded, columns=["value", "peers", "text"], index=rows.index, dtype="str")
     return rows.astype({"trend": "str"}).assign(**dict(columns.items()))
@@ -80,7 +94,8 @@ def _worded(row: Any) -> tuple[str, str, str]:
     if row.kind == "neighbour":
         state = f", {trend}" if trend else ""
         return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
-    value, peers = (in_units(row.factor, each) for each in (row.value, row.peers))
+    codes = _CODES.get(row.factor, {})
+    value, peers = (codes.get(each) or in_units(row.factor, each) for each in (row.value, row.peers))
     state = f" and {trend}" if trend else ""
     return value, peers, f"{row.label}: {value}{state}, peers {peers}; PD {without} if like peers"
 

@@ -119,7 +119,7 @@ def watchlist(
         since=since,
         issuers=issuers[_ISSUERS].reset_index(drop=True),
         entrants=entrants[[*_MOVERS, "next_maturity", *_REASONS, "id"]].reset_index(drop=True),
-        leavers=leavers[[*_MOVERS, "defaulted", "id"]].reset_index(drop=True),
+        leavers=leavers[[*_MOVERS, "data_age_months", "defaulted", "id"]].reset_index(drop=True),
         in_default=failed[
             [
                 "name",
@@ -169,6 +169,7 @@ def _months_before(run: Run) -> date:
 
 def _work_out(run: Run, history: History, firms: pd.DataFrame, *, look_back: bool) -> None:
     """Store whatever needs the model and is not stored yet."""
+    failed = firms.index[firms["defaulted"].notna()]
 
     @cache
     def predictor() -> Predictor:
@@ -179,7 +180,7 @@ def _work_out(run: Run, history: History, firms: pd.DataFrame, *, look_back: boo
     def explained() -> pd.DataFrame:
         pds = scores.scores_of(run)
         _log.info("Finding the reasons for %s", formats.count(len(pds), "score"))
-        scene, failed = predictor().scene(history.at(run.as_of)), firms.index[firms["defaulted"].notna()]
+        scene = predictor().scene(history.at(run.as_of))
         batches = (pds.index[start : start + 5000] for start in range(0, len(pds), 5000))
         tops = [reasons.top_reasons(reasons.counterfactuals(scene, pds, ids, failed), pds) for ids in batches]
         return pd.concat(tops, ignore_index=True)
@@ -188,7 +189,8 @@ def _work_out(run: Run, history: History, firms: pd.DataFrame, *, look_back: boo
         then = history.at(_months_before(run))
         if predictor().task.kind != "forward" or predictor().task.scored(then).empty:
             return pd.DataFrame({"pd": []})
-        return predictor().scene(then).score().to_frame()
+        # The model has learnt of the defaults since, so its earlier view of those firms is hindsight.
+        return predictor().scene(then).score().drop(failed, errors="ignore").to_frame()
 
     _kept(run.folder / _FOLDER / "reasons.parquet", explained)
     if look_back:
@@ -255,7 +257,8 @@ def _notes(
         notes.append(f"Changes are since the scores of {since} (run {earlier.id}{other}).")
     elif since:
         notes.append(
-            f"There is no earlier list, so changes are against this model's view of the facts of {since}."
+            f"There is no earlier list, so changes are against this model's view of the facts of {since}. "
+            "That view was not a forecast, and leaves out the firms that have defaulted since."
         )
     else:
         notes.append("There is no earlier list to compare with.")

@@ -12,6 +12,7 @@ from kg.values import plain
 from risk import runs
 from risk.predictor import Predictor
 from risk.reports import Explainer, scores, watchlist
+from risk.reports.reasons import in_words
 from risk.scene import Change
 
 
@@ -108,3 +109,21 @@ def test_a_new_issuer_is_scored_without_training(desk, graph):
     assert "without retraining" in found.thinness
     assert len(runs.list_runs(graph.home)) == len(runs.list_runs(desk.home))
     assert "No guarantee, stake or other tie" in found.to_html()
+
+
+def test_reasons_are_worded_in_their_units():
+    rows = pd.DataFrame(
+        [
+            ("figure", "rating", "Agency grade (1 is AAA)", 7.0, 3.0, None),
+            ("figure", "debt_ratio", "Debt ratio", 0.8, 0.55, "rising"),
+            ("figure", "cash", "Cash", np.nan, 1.25e9, None),
+            ("neighbour", "Company:a", "A (HK)", "guarantor", None, "in default"),
+        ],
+        columns=["kind", "factor", "label", "value", "peers", "trend"],
+    )
+    assert in_words(rows.assign(label_zh="", pd_without=0.012))["text"].tolist() == [
+        "Agency grade: A-, peers AA; PD 1.20% if like peers",
+        "Debt ratio: 80.0% and rising, peers 55.0%; PD 1.20% if like peers",
+        "Cash: unknown, peers ¥1.25bn; PD 1.20% if like peers",
+        "Tie to A (HK) (guarantor, in default); PD 1.20% without it",
+    ]

@@ -64,6 +64,7 @@ def test_entrants_and_leavers_are_the_difference_between_two_lists(lists):
         change.dropna().to_dict()
     )
     assert earlier.since == date(2024, 2, 1)
+    assert earlier.in_default["previous_pd"].isna().all()
     assert "no earlier list" in " ".join(earlier.notes)
 
 
