@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from datetime import date
@@ -24,6 +25,10 @@ def explain(uid: str, day: date, version: str) -> Explanation:
         ) from error
 
 
+def stop() -> None:
+    _worker().shutdown(cancel_futures=True)
+
+
 @cache
 def _worker() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
@@ -35,6 +40,7 @@ def _end_with_parent() -> None:
             parent.join()
         os._exit(0)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
 
 

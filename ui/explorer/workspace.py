@@ -156,8 +156,13 @@ def warm_up() -> None:
         import_module("ui.explorer.app")
         try:
             if not sources().empty:
-                watchlist(latest_day())
-                dossier(latest_day())
+                day = latest_day()
+                watchlist(day)
+                dossier(day)
+                # Neo4j takes longer to plan these than to run them.
+                for uid in standing("Company:" + scores(day).index[:1].astype(str), day):
+                    graph().chains(uid, depth=1, as_of=day)
+                    read("neighbours", uid=uid, most={}, as_of=day)
         except CreditGraphError as error:
             log.info("%s", error)
 

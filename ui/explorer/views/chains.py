@@ -1,4 +1,4 @@
-"""Who is exposed if a firm defaults, drawn from left to right in the direction of the loss."""
+"""Who is exposed if a firm defaults, drawn outwards from that firm."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -16,6 +16,19 @@ from ui.explorer.words import money, t, term
 _DEPTHS = {str(depth): str(depth) for depth in range(1, 6)}
 #: How many branches show before a fold: at the origin, and further out.
 _FIRST_BRANCHES, _BRANCHES = 10, 4
+
+#: About the pixels that a drawing gets on a laptop.
+_PANE_WIDTH = 1080
+#: A step's kind names the party that is hit. This is what the party whose default hits it is called.
+_SOURCES = {
+    "guarantor": "guaranteed",
+    "guaranteed": "guarantor",
+    "owner": "investee",
+    "subsidiary": "parent",
+    "head_office": "branch",
+    "branch": "head_office",
+    "supplier": "customer",
+}
 
 Standings = dict[str, workspace.Standing]
 
@@ -135,14 +148,15 @@ def _draw(walk: Chains, standing: Standings, upstream: bool) -> None:
         pair = frozenset((step.start, step.end))
         if step in routes:
             links.append(
-                drawing.Link(step.start, step.end, f"{term(step.kind)} {_size(step)}", _sentence(step))
+                drawing.Link(
+                    step.start, step.end, f"{term(_role(step, upstream))} {_size(step)}", _sentence(step)
+                )
             )
         elif pair not in pairs and pair <= positions.keys():
             pairs.add(pair)
             links.append(drawing.Link(step.start, step.end, "", _sentence(step), faint=True))
-    if upstream:
-        positions = {uid: (-x, y) for uid, (x, y) in positions.items()}
-    height = min(max(y for _, y in positions.values()) * 0.9 + 110, 1600)
+    width, height = map(max, zip(*positions.values(), strict=True))
+    height = min(height * min(0.9, _PANE_WIDTH / (width + layout.COLUMN)) + 110, 1600)
     drawing.draw(nodes, links, positions, cards=True, height=int(max(height, 340)))
     blocks.small(
         t(
@@ -150,6 +164,11 @@ def _draw(walk: Chains, standing: Standings, upstream: bool) -> None:
             "guarantee circle."
         )
     )
+
+
+def _role(step: Step, upstream: bool) -> str:
+    """What the party further from the origin is to the nearer one."""
+    return _SOURCES.get(step.kind, step.kind) if upstream else step.kind
 
 
 def _size(step: Step) -> str:
@@ -181,7 +200,8 @@ def _table(walk: Chains, standing: Standings, upstream: bool) -> None:
             "name": party.name,
             "hops": party.hops,
             "through": step.end_name if upstream else step.start_name,
-            **{name: getattr(step, name) for name in ("kind", "stake", "date", "source")},
+            "kind": _role(step, upstream),
+            **{name: getattr(step, name) for name in ("stake", "date", "source")},
             "amount": None if step.currency else step.amount,
             **vars(standing.get(party.uid, workspace.Standing())),
         }
