@@ -61,7 +61,7 @@ def spelt(value: Any, *, quoted: bool = False) -> str:
 
 def _shown(element: Node | Relationship) -> dict[str, Any]:
     """The name first, since a table's cell shows only the start."""
-    keys = sorted(element.keys(), key=lambda key: (key != "name", key))
+    keys = sorted(element.keys(), key=lambda key: (key != "name", key in ("known_from", "source"), key))
     return {key: element[key] for key in keys if _telling(key, element[key])}
 
 

@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 from kg import sample
 from risk import runs
@@ -11,6 +12,11 @@ def test_the_demo_leaves_scores_and_vectors_and_calls_them_generated(demo, demo_
     scored, embedded = demo_graph.ask("MATCH (c:Issuer) RETURN count(c.pd), count(c.embedding)").rows[0]
     assert scored > 150
     assert embedded == 250
+
+
+def test_the_number_of_relationships_can_be_asked_for(demo_graph):
+    count = demo_graph.ask("MATCH ()-[r]->() WHERE r.source IS NOT NULL RETURN count(r)").rows[0][0]
+    assert sample.firms_for(count) == pytest.approx(250, rel=0.08)
 
 
 def test_a_second_demo_trains_nothing(demo, cli):

@@ -178,6 +178,8 @@ def test_cypher_as_a_graph_a_table_a_chart_and_a_file(visit):
     cells = page.locator("canvas td")
     expect(cells.nth(0)).to_have_text("2020-02-29")
     expect(cells.nth(2)).to_have_text(re.compile(r"^\(.+\)-\[:OWNS \{.*stake: 0\.\d+.*\}\]->\(.+\)$"))
+    expect(page.get_by_label("Download as CSV")).to_have_count(1)
+    expect(page.get_by_label("Download as CSV")).to_be_hidden()
     row = pd.read_csv(download(page, "Download CSV")).iloc[0]
     assert (row["day"], row["formula"], pd.isna(row["nothing"])) == ("2020-02-29", "'=1+1", True)
     assert len(json.loads(row["vector"])) >= 16
