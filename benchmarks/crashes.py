@@ -90,7 +90,8 @@ def kill_at_random(home: Path, files: list[Path], kills: int, seed: int) -> Coun
         target.kill()
         child.join()
         assert victim == "command" or child.exitcode == 0, "the command ended in a traceback"
-        assert (after := state(graph)) in (before, whole, "refused")
+        after = state(graph)
+        assert after in (before, whole, "refused")
         tally[
             f"{work.__name__}, {victim} killed"
             + (", snapshot refused until rerun" if after == "refused" else "")
