@@ -243,4 +243,6 @@ def _tree(run: runs.Run) -> None:
         for parent, child, weight in edges[["parent", "child", "weight"]].to_numpy()
     ]
     positions = layout.network(list(degree.index), [(link.start, link.end) for link in links])
-    drawing.draw(nodes, links, positions, cards=False, height=600)
+    # These labels are short, so the links can be too.
+    closer = {name: (0.65 * x, 0.65 * y) for name, (x, y) in positions.items()}
+    drawing.draw(nodes, links, closer, cards=False, height=660)
