@@ -45,7 +45,8 @@ class Setting(NamedTuple):
 
 
 #: The quickest that the search found.
-QUICKEST = {name: Setting(64, 8, 4096, 0.03, "nssa", False, False) for name in CLASSES}
+QUICKEST = dict.fromkeys(("transe", "transh"), Setting(64, 8, 4096, 0.03, "nssa", False, False))
+QUICKEST["transd"] = Setting(64, 2, 4096, 0.01, "marginranking", False, True)
 
 
 class _Stop(Exception):
@@ -183,9 +184,8 @@ def main() -> None:
     arguments.add_argument("--cap", type=float, default=30, help="seconds per setting")
     arguments.add_argument("--processes", type=int, default=1)
     options = arguments.parse_args()
-    grid = product(
-        (32, 64), (2, 8, 32), (1024, 4096), (0.01, 0.03), ("crossentropy", "nssa"), *[(False, True)] * 2
-    )
+    losses = "crossentropy", "nssa", "marginranking"
+    grid = product((32, 64, 128), (2, 8, 32), (1024, 4096), (0.01, 0.03), losses, *[(False, True)] * 2)
     settings = random.Random(0).sample([Setting(*values) for values in grid], options.trials)
     print_row(["Model", *Setting._fields, "Seconds", "Validation MRR"], header=True)
     with multiprocessing.get_context("spawn").Pool(options.processes) as pool:

@@ -36,18 +36,26 @@ def seconds(work: Callable[[], object]) -> float:
     return statistics.median(taken)
 
 
-def our_speeds(
-    name: str, split: Split, domain: Domain, device: torch.device
-) -> tuple[float, float, Embedding]:
-    """Triples a second in training, and in ranking the whole test set with the setting up of its filter."""
-    trainer = Trainer.start(name, split.train, domain, RECIPE, seed=0, device=device)
-    training = len(split.train) / seconds(trainer.epoch)
-    split, domain = split.to(device), domain.to(device)
+def our_training(name: str, split: Split, domain: Domain, device: torch.device, negatives: int) -> float:
+    """Triples a second."""
+    trainer = Trainer.start(
+        name, split.train, domain, replace(RECIPE, negatives=negatives), seed=0, device=device
+    )
+    return len(split.train) / seconds(trainer.epoch)
+
+
+def our_ranking(embedding: Embedding, split: Split, domain: Domain) -> float:
+    """Triples a second over the whole test set, with the setting up of its filter."""
+    split, domain = split.to(embedding.device), domain.to(embedding.device)
 
     def rank() -> float:
-        return float(ranks(trainer.average.costs, split.test, Truths(split.everything(), domain)).mean())
+        return float(ranks(embedding.costs, split.test, Truths(split.everything(), domain)).mean())
 
-    return training, len(split.test) / seconds(rank), trainer.average
+    return len(split.test) / seconds(rank)
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
 def our_time_to_target(name: str, split: Split, domain: Domain, device: torch.device) -> tuple[float, float]:
@@ -107,9 +115,12 @@ def main() -> None:
     options = arguments.parse_args()
     (split, domain), device = read_folder(options.data), options.device
     print(f"{options.data.name}, {device}, {torch.get_num_threads()} threads, torch {torch.__version__}")
-    ours = {name: our_speeds(name, split, domain, device) for name in options.models}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(f"Peak memory of the process after training and ranking: {peak / 1e9:.2f} GB")
+    models = {
+        name: Embedding.random(name, domain, dim=RECIPE.dim, seed=0).to(device) for name in options.models
+    }
+    before = peak_gigabytes()
+    ranking = {name: our_ranking(embedding, split, domain) for name, embedding in models.items()}
+    print(f"Peak memory of the process: {before:.2f} GB before ranking and {peak_gigabytes():.2f} GB after")
 
     # Imported late, so that its memory does not count as ours.
     import embeddings_pykeen as peer
@@ -120,17 +131,24 @@ def main() -> None:
     if "training" in options.parts:
         print_row(["Training, triples a second", "creditgraph", "Peer", "Ratio"], header=True)
         stock = peer.Setting(RECIPE.dim, 32, RECIPE.batch, 0.001, "marginranking", False, True)
-        for name, (speed, _, _) in ours.items():
-            compare(f"{name}, PyKEEN", speed, peer.training_speed(name, split, domain, stock, device))
-        if options.biggraph and "transe" in ours:
-            compare("transe, BigGraph", ours["transe"][0], biggraph_speed(options.data, options.biggraph))
+        for name in models:
+            theirs = peer.training_speed(name, split, domain, stock, device)
+            for count in 32, RECIPE.negatives:
+                compare(
+                    f"{name} at {count} a side, PyKEEN",
+                    our_training(name, split, domain, device, count),
+                    theirs,
+                )
+        if options.biggraph:
+            mine = our_training("transe", split, domain, device, RECIPE.negatives)
+            compare("transe, BigGraph", mine, biggraph_speed(options.data, options.biggraph))
     if "ranking" in options.parts:
         print_row(["Ranking, test triples a second", "creditgraph", "PyKEEN", "Ratio"], header=True)
-        for name, (_, speed, embedding) in ours.items():
-            compare(name, speed, peer.ranking_speed(embedding, split, domain))
+        for name, embedding in models.items():
+            compare(name, ranking[name], peer.ranking_speed(embedding, split, domain))
     if "target" in options.parts:
         print_row(["Seconds to validation MRR 0.25", "creditgraph", "PyKEEN", "Ratio"], header=True)
-        for name in ours:
+        for name in models:
             mine, reached = our_time_to_target(name, split, domain, device)
             missed, theirs, mrr = peer.time_to_target(
                 name, split, domain, peer.QUICKEST[name], device, options.cap
@@ -145,7 +163,7 @@ def main() -> None:
             )
     if "size" in options.parts:
         print_row(["Milliseconds a step, generated", "15,000 entities", "1,000,000", "Ratio"], header=True)
-        for name in ours:
+        for name in models:
             small, large = (step_milliseconds(name, entities, device) for entities in (15_000, 1_000_000))
             print_row([name, f"{small:.2f}", f"{large:.2f}", f"{large / small:.2f}×"])
 

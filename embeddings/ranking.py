@@ -23,11 +23,13 @@ def ranks(scorer: Scorer, triples: Tensor, truths: Truths) -> Tensor:
     """
     queries = both_ways(triples)
     result = torch.empty(len(queries), device=queries.device)
+    signs = result.new_empty(0)
     for rows, costs, row, column, known in _blocks(scorer, queries, truths):
         true = row, column[queries[rows, 2]]
         level = costs[true][:, None]
         costs[known] = torch.inf
-        signs = costs.index_select(0, row).sub_(level).scatter_(1, true[1][:, None], 1).sign_()
+        torch.index_select(costs, 0, row, out=signs.resize_(0))
+        signs.sub_(level).scatter_(1, true[1][:, None], 1).sign_()
         # With +1 for each worse entity and -1 for each better one, the sum gives both counts.
         result[rows] = 1 + (signs.shape[1] - signs.sum(1)) / 2
     return result.view(2, -1)
