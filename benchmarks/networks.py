@@ -76,13 +76,16 @@ def hgt_conv() -> Contestant:
     return nn.ModuleList([first, *layers, last]), forward
 
 
+PAIRS = {"attention": (attention, rgat_conv), "crgnn": (crgnn, hgt_conv)}
+
+
 def measure(build: Callable[[], Contestant], device: str, steps: int) -> dict[str, float]:
     """The median training step after one to warm up, and the memory added to that of the imports."""
     torch.manual_seed(0)
-    torch.set_default_device(device)
     before = psutil.Process().memory_info().rss
-    module, forward = build()
-    optimiser, seconds = torch.optim.Adam(module.parameters()), []
+    with torch.device(device):
+        module, forward = build()
+    optimiser, seconds = torch.optim.Adam(module.parameters(), fused=True), []
     for _ in range(steps + 1):
         started = time.perf_counter()
         optimiser.zero_grad()
@@ -100,8 +103,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=PAIRS, default=list(PAIRS))
     arguments = parser.parse_args()
-    for pair in ((attention, rgat_conv), (crgnn, hgt_conv)):
+    for pair in map(PAIRS.__getitem__, arguments.only):
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             ours, theirs = (pool.submit(measure, f, arguments.device, arguments.steps).result() for f in pair)
         ratios = {

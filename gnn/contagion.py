@@ -52,9 +52,9 @@ class HierarchicalTransformer(nn.Module):
         own, receivers = x[: edges.targets], edges.receivers
         sent = edges.senders.pick.times(x)
         risk = F.leaky_relu(_attend(sent, edges.senders.transform(sent, self.neighbour), edges))
-        query = receivers.transform_nodes(own, self.query) + receivers.kinds.times(self.query_bias)
-        key = receivers.transform(risk, self.key) + receivers.kinds.times(self.key_bias)
-        scores = (query * key).sum(1) * self.mu.gather(0, receivers.relation) / x.shape[1] ** 0.5
+        query = receivers.transform(receivers.pick.times(own), self.query) + receivers.spread(self.query_bias)
+        key = receivers.transform(risk, self.key) + receivers.spread(self.key_bias)
+        scores = (query * key).sum(1) * receivers.spread(self.mu) / x.shape[1] ** 0.5
         return self.eta * F.gelu(own) + _merge(self.value(risk), scores, receivers)
 
 

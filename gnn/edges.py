@@ -1,13 +1,13 @@
 """Typed edges, indexed once so that a layer works per distinct (relation, node) and not per edge."""
 
 from functools import cached_property
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from gnn.sparse import Pattern
+from gnn.tiles import Tiles
 
 
 class Pairs(NamedTuple):
@@ -21,44 +21,14 @@ class Pairs(NamedTuple):
     counts: list[int]
     #: Takes each pair's row from a matrix of node vectors.
     pick: Pattern
-    #: Takes each pair's row from a matrix of relation vectors.
-    kinds: Pattern
 
     def transform(self, x: Tensor, weight: Tensor) -> Tensor:
         """Multiply each row of ``x [pairs, in]`` by its relation's ``weight [relations, in, out]``."""
-        return _Transform.apply(x, weight, self.counts, None)
+        return torch.cat([rows @ w for rows, w in zip(x.split(self.counts), weight, strict=True)])
 
-    def transform_nodes(self, x: Tensor, weight: Tensor) -> Tensor:
-        """The same for ``x [nodes, in]``, without ever holding ``x[self.node]`` whole."""
-        return _Transform.apply(x, weight, self.counts, self.node)
-
-
-class _Transform(torch.autograd.Function):
-    """One product per relation, each written in place, with temporaries small enough to stay in cache."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, counts: list[int], node: Tensor | None) -> Tensor:
-        ctx.save_for_backward(x, weight, node)
-        ends = zip(counts, accumulate(counts), strict=True)
-        ctx.spans = [(r, slice(end - count, end)) for r, (count, end) in enumerate(ends) if count]
-        out = x.new_empty(sum(counts), weight.shape[2])
-        for r, span in ctx.spans:
-            torch.mm(x[span] if node is None else x.index_select(0, node[span]), weight[r], out=out[span])
-        return out
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        x, weight, node = ctx.saved_tensors
-        x_grad, weight_grad = x.new_zeros(x.shape), weight.new_zeros(weight.shape)
-        for r, span in ctx.spans:
-            if node is None:
-                rows = x[span]
-                torch.mm(grad[span], weight[r].T, out=x_grad[span])
-            else:
-                rows = x.index_select(0, node[span])
-                x_grad.index_add_(0, node[span], grad[span] @ weight[r].T)
-            torch.mm(rows.T, grad[span], out=weight_grad[r])
-        return x_grad, weight_grad, None, None
+    def spread(self, values: Tensor) -> Tensor:
+        """``values[self.relation]``, with a plain sum for a gradient where indexing would scatter."""
+        return torch.cat([row.expand(n, *row.shape) for row, n in zip(values, self.counts, strict=True)])
 
 
 class Edges:
@@ -83,9 +53,18 @@ class Edges:
         return self._pairs(self.target, self.targets)
 
     @cached_property
-    def senders_to_targets(self) -> Pattern:
+    def cells(self) -> tuple[Tensor, Tensor]:
+        """Each edge's place in flattened tables ``[relations, sources]`` and ``[relations, targets]``."""
+        return self.relation * self.sources + self.source, self.relation * self.targets + self.target
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        return Tiles(self.senders.node, self.senders.relation, self.relations)
+
+    @cached_property
+    def tiles_to_targets(self) -> Pattern:
         """One entry per edge, in the edges' order."""
-        return Pattern(self.target, self.senders.of_edge, (self.targets, len(self.senders.node)))
+        return Pattern(self.target, self.tiles.slot[self.senders.of_edge], (self.targets, self.tiles.slots))
 
     @cached_property
     def senders_to_receivers(self) -> Pattern:
@@ -109,5 +88,4 @@ class Edges:
         keys, of_edge = torch.unique(self.relation * size + node, return_inverse=True)
         node, relation = keys % size, keys // size
         counts = torch.bincount(relation, minlength=self.relations).tolist()
-        picks = Pattern.picking(node, size), Pattern.picking(relation, self.relations)
-        return Pairs(node, relation, of_edge, counts, *picks)
+        return Pairs(node, relation, of_edge, counts, Pattern.picking(node, size))

@@ -17,7 +17,7 @@ class BasisWeights(nn.Module):
         self.basis = nn.Parameter(torch.randn(bases, inputs, outputs) / inputs**0.5)
 
     def forward(self) -> Tensor:
-        return torch.einsum("rb,bio->rio", self.mix, self.basis)
+        return torch.tensordot(self.mix, self.basis, 1)
 
 
 class BlockWeights(nn.Module):
@@ -70,22 +70,23 @@ class RelationalAttention(nn.Module):
         """``W_r`` as ``[relations, heads, width, head width]``."""
         return torch.stack([weights() for weights in self.weights], dim=1)
 
-    def attention(self, x: Tensor, edges: Edges) -> Tensor:
-        """``a_ij`` as ``[heads, edges]``, for ``x [sources, width]``."""
-        weight = self.weight()
+    def attention(self, x: Tensor, edges: Edges, weight: Tensor) -> Tensor:
+        """``a_ij`` as ``[heads, edges]``, for ``x [sources, width]`` and this layer's :meth:`weight`."""
 
-        def term(vector: Tensor, nodes: Tensor, end: Tensor) -> Tensor:
-            table = (torch.einsum("rhio,ho->hri", weight, vector) @ nodes.T).flatten(1)
-            return table.gather(1, (edges.relation * len(nodes) + end).expand(len(table), -1))
+        def term(vector: Tensor, nodes: Tensor, cells: Tensor) -> Tensor:
+            table = ((weight * vector[:, None]).sum(3).transpose(0, 1) @ nodes.T).flatten(1)
+            return table.gather(1, cells.expand(len(table), -1))
 
-        scores = term(self.query, x[: edges.targets], edges.target) + term(self.key, x, edges.source)
+        source_cells, target_cells = edges.cells
+        scores = term(self.query, x[: edges.targets], target_cells) + term(self.key, x, source_cells)
         return segment_softmax(F.leaky_relu(scores, 0.2), edges.target, edges.targets)
 
     def forward(self, x: Tensor, edges: Edges) -> Tensor:
         """From ``[sources, width]`` to ``[targets, width]``."""
+        weight = self.weight()
         heads = [
-            edges.senders_to_targets.times(edges.senders.transform_nodes(x, weight), attention)
-            for weight, attention in zip(self.weight().unbind(1), self.attention(x, edges), strict=True)
+            edges.tiles_to_targets.times(edges.tiles.transform(x, matrices), attention)
+            for matrices, attention in zip(weight.unbind(1), self.attention(x, edges, weight), strict=True)
         ]
         merged = torch.stack(heads).mean(0) if self.average else torch.cat(heads, dim=1)
         return merged + self.root(x[: edges.targets])

@@ -47,7 +47,7 @@ class RGCNBKG(Network):
         """Each relation's share ``[relations]`` of the attention that the cases pay in the last layer."""
         edges, layer = batch.edges[-1], self.layers[-1]
         assert isinstance(layer, RelationalAttention)
-        attention = layer.attention(self._states(batch)[-2], edges).mean(0)
+        attention = layer.attention(self._states(batch)[-2], edges, layer.weight()).mean(0)
         total = attention.new_zeros(edges.relations).index_add(0, edges.relation, attention)
         return F.normalize(total, p=1, dim=0)
 

@@ -3,6 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from gnn.relational_attention import BasisWeights, BlockWeights, RelationalAttention
+from gnn.tiles import Tiles
 
 
 def literal(layer, x, edges):
@@ -40,6 +41,16 @@ def test_equals_pygs_layer_beside_the_self_connection(edges, device):
     x = torch.randn(6, 8, device=device)
     expected = theirs(x, torch.stack([edges.source, edges.target]), edges.relation)[:5]
     torch.testing.assert_close(ours(x, edges) - ours.root(x[:5]), expected)
+
+
+def test_tiles_with_padding_equal_a_product_per_row(device, assert_same_function, monkeypatch):
+    monkeypatch.setattr("gnn.tiles._CPU_ROWS", 50)
+    relation = torch.repeat_interleave(torch.tensor([301, 0, 2, 97], device=device))
+    node = torch.randint(9, relation.shape, device=device)
+    x, weight = (torch.randn(shape, device=device).double().requires_grad_() for shape in ((9, 3), (4, 3, 2)))
+    tiles = Tiles(node, relation, 4)
+    expected = torch.einsum("ni,nio->no", x[node], weight[relation])
+    assert_same_function(tiles.transform(x, weight)[tiles.slot], expected, [x, weight])
 
 
 def test_huge_scores_stay_finite(edges, device):
