@@ -7,7 +7,8 @@ import psutil
 from kg.errors import InputError
 
 #: Peak bytes of a training run, as measured on generated markets (docs/benchmarks/models.md).
-_BYTES = {"relationships": 250, "statements": 900, "firms": 6000, "bonds": 1000}
+_BYTES = {"relationships": 200, "statements": 800, "firms": 4000, "bonds": 1000}
+_LIBRARIES = 700_000_000
 
 #: Past this many edges a batch is slow even where it fits.
 _MOST_EDGES_PER_BATCH = 200_000
@@ -20,7 +21,7 @@ def free_memory() -> int:
 
 def require_room(counts: Mapping[str, int], free: int) -> None:
     """Refuse a graph with these ``counts`` if training on it would need more than ``free`` bytes."""
-    needed = sum(counts[name] * size for name, size in _BYTES.items())
+    needed = _LIBRARIES + sum(counts[name] * size for name, size in _BYTES.items())
     if needed > free:
         raise InputError(
             f"Training on {counts['relationships']:,} relationships needs about {needed / 1e9:.1f} GB, and "

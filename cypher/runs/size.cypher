@@ -1,3 +1,5 @@
-// How large the graph is, from Neo4j's own counters, so that the answer is instant.
-RETURN COUNT { (:Company) } AS firms, COUNT { (:Bond) } AS bonds, COUNT { (:Statement) } AS statements,
-       COUNT { ()-[]->() } - COUNT { ()-[:SCORED]->() } AS relationships
+// How large our part of the graph is, so that a job too large for memory can be refused before it starts.
+RETURN COUNT { (:Company:CreditGraph) } AS firms,
+       COUNT { (:Bond:CreditGraph) } AS bonds,
+       COUNT { (:Statement:CreditGraph) } AS statements,
+       COUNT { (:CreditGraph)-[]->() } - COUNT { (:CreditGraph)-[:SCORED]->() } AS relationships

@@ -1,5 +1,8 @@
+import re
+import tomllib
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ from hypothesis import strategies as st
 from kg.errors import InputError
 from risk.inputs import Describer, View
 from risk.sample import folds_by_issuer
-from risk.tasks import BUILT_IN, load_task
+from risk.tasks import BUILT_IN, load_task, parse_task
 from tests.conftest import clear
 from tests.kg.files import write
 
@@ -163,6 +166,13 @@ def test_hidden_inputs_are_gone(history):
     assert row.index.intersection(["rating", "net_profit", "profit_to_assets", "region_1"]).empty
     assert "industry_1" in row
     assert not features(history, START, "Sound", replace(view, links="none")).filter(regex="ties|peer").size
+
+
+def test_the_manuals_task_files_parse():
+    manual = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    kinds = [parse_task({"name": "example", **tomllib.loads(text)}).kind for text in examples]
+    assert kinds == ["forward", "label", "rating"]
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -11,6 +11,7 @@ commands = typer.Typer(help="List training runs, show one, make one current agai
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a part that only it has.")]
 
+_BY_RELATION = ("relation", "triples", "mrr", "hits_at_1", "hits_at_3", "hits_at_10", "baseline_mrr")
 _HEADLINE = ("auc", "accuracy", "mrr")
 
 
@@ -84,6 +85,7 @@ def report(run: Mapping[str, Any]) -> str:
     title = f"Run {run['run']}: {run['task']} as of {run['as_of']}, in {run['seconds']['total']:.0f} s"
     parts = [title, table(rows), "\n".join(run["notes"])]
     if relations := metrics.get("relations"):
+        relations = [{name: row.get(name) for name in _BY_RELATION} for row in relations]
         parts.append(table(relations) if len(relations) <= 30 else "By relation: `kg embeddings relations`.")
     return "\n\n".join(filter(None, parts))
 
