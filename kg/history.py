@@ -16,7 +16,7 @@ from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, EdgeTy
 from kg.snapshot import Snapshot
 from kg.store import ledger
 from kg.store.connection import Store
-from kg.store.reader import read_edges, read_nodes, typed
+from kg.store.reader import Reader, typed
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,12 @@ def read_history(store: Store) -> History:
     properties = {label: _properties(label, sources) for label in NODES}
     about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
     span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
+    reader = Reader(store)
     # While one thread waits for the server, the other decodes.
     with ThreadPoolExecutor(2) as pool:
-        node_jobs = pool.map(
-            lambda label: _sorted(read_nodes(store, label, about | properties[label])), NODES
-        )
+        node_jobs = pool.map(lambda label: _sorted(reader.nodes(label, about | properties[label])), NODES)
         edge_jobs = pool.map(
-            lambda name: read_edges(store, name, span | dict(RELATIONS[name].properties)), RELATIONS
+            lambda name: reader.edges(name, span | dict(RELATIONS[name].properties)), RELATIONS
         )
         nodes = dict(zip(NODES, node_jobs, strict=True))
         if not any(len(frame) for frame in nodes.values()):

@@ -155,6 +155,8 @@ def mention_bond(claims: Claims, table: Table, issuer: pd.Series, known: pd.Seri
     claims.node(
         BOND_TERMS, uid, known, weak=True, issuer=issuer, name=table["bond_name"], amount=size, **terms
     )
+    if table.kind == "defaults":
+        claims.node(BOND_TERMS, uid, known, weak=True, issuer=issuer, defaulted=table["default_date"])
     other = "Bond:" + each(several(table["other_codes"]), normalise_code)
     claims.node(BOND_TERMS, other, known, weak=True, other=uid)
     return uid

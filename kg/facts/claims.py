@@ -18,7 +18,7 @@ _SPEC: Mapping[str, Mapping[str, ValueType]] = {
     FIRM_LINKS: dict.fromkeys(["uid", "name", "other", "other_name", "kind"], "text"),
     BOND_TERMS: {
         **dict.fromkeys(["uid", "other", "issuer", "name", "bond_type"], "text"),
-        **{"start": "date", "maturity": "date", "coupon": "number", "amount": "number"},
+        **{"start": "date", "maturity": "date", "defaulted": "date", "coupon": "number", "amount": "number"},
     },
 }
 #: The pandas type of each declared column, by kind of claim. Other columns hold numbers.

@@ -42,7 +42,7 @@ def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFra
     of some ``kind``: its ``credit_code``, a ``former`` name, or a ``code`` that merely points at it.
     ``terms`` has a row for each mention of a bond.
     """
-    firms, names = _firms(companies, links)
+    firms, names = _firms(companies, pd.concat([links, _renamed_in_default(terms)], ignore_index=True))
     pointers = links[links["kind"] == "code"]
     pointers = pointers.assign(uid=_replaced(pointers["uid"], firms))
     firms = pd.concat([firms, _unique(pointers[~pointers["other"].isin(firms.index)], "other", "uid")])
@@ -92,6 +92,16 @@ def _firms(companies: pd.DataFrame, links: pd.DataFrame) -> tuple[pd.Series, pd.
     names = names.dropna(subset="name").drop_duplicates("uid")
     names = names.assign(uid=_replaced(names["uid"], canonical), value=names["name"])
     return canonical, names.loc[names.duplicated("uid", keep=False), ["uid", "value"]]
+
+
+def _renamed_in_default(terms: pd.DataFrame) -> pd.DataFrame:
+    """Links between the names that reports give to the issuer of one bond on the day of one default."""
+    event = ["uid", "defaulted"]
+    names = (
+        terms.dropna(subset=["defaulted", "issuer"]).drop_duplicates([*event, "issuer"]).sort_values("issuer")
+    )
+    pairs = names.assign(uid=names["issuer"], other=names.groupby(event)["issuer"].shift(), kind="former")
+    return pairs[["uid", "other", "kind"]].dropna()
 
 
 def _shared(renamed: pd.DataFrame) -> pd.Series:

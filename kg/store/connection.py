@@ -41,11 +41,14 @@ class Store:
     def transact(self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool = False) -> T:
         """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
 
-        def attempt() -> T:
-            # A writer may meet a deadlock and a cluster may be electing a leader. A local reader restarts
-            # the server.
-            with self.session(retry_seconds=15 if write or self._external else 0) as session:
-                return session.execute_write(work) if write else session.execute_read(work)
+        def attempt(tries: int = 5) -> T:
+            try:
+                with self.session() as session:
+                    return session.execute_write(work) if write else session.execute_read(work)
+            except exceptions.TransientError as error:
+                if tries == 1 or "Deadlock" not in (error.code or ""):
+                    raise
+                return attempt(tries - 1)
 
         with self.explained():
             try:
@@ -57,13 +60,12 @@ class Store:
             self._open()
             return attempt()
 
-    def session(self, retry_seconds: float = 0) -> neo4j.Session:
+    def session(self) -> neo4j.Session:
         # The shared bookmarks let a cluster's readers see what this process has written.
         bookmarks = self._driver.execute_query_bookmark_manager
         return self._driver.session(
             database=self.address.database,
             bookmark_manager=bookmarks,
-            max_transaction_retry_time=retry_seconds,
         )
 
     @contextmanager
@@ -109,6 +111,8 @@ class Store:
                 self.address.uri,
                 auth=(self.address.username, self.address.password),
                 connection_timeout=10,
+                # A cluster may be electing a leader. The local server is started again instead.
+                max_transaction_retry_time=15 if self._external else 0,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )

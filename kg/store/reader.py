@@ -1,14 +1,14 @@
 """The whole graph out of Neo4j, as chunks of columns instead of a record per element."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import neo4j
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cypher import statement
 from kg.errors import StoreError
 from kg.schema import DTYPES, OWN_LABEL, ValueType
 from kg.store.connection import Store
@@ -18,44 +18,51 @@ _CHUNK_CELLS = 500_000
 _ARROW_TYPES = {"text": pa.string(), "date": pa.string(), "number": pa.float64(), "flag": pa.bool_()}
 
 
-def read_nodes(store: Store, label: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
-    """Our nodes of one label, with Neo4j's own ``number`` for each."""
-    return _read(store, f"MATCH (x:{quoted(label)}:{OWN_LABEL})", {"number": "id(x)"}, properties)
+class Reader:
+    """Reads each label and type with a query of its own, and spares the planner those that are not in use."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._in_use = {row["name"] for row in store.read(statement("store/in_use"))}
 
-def read_edges(store: Store, relation: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
-    """All relationships of one type, with the numbers of their ``head`` and ``tail`` nodes."""
-    ends = {"head": "id(startNode(x))", "tail": "id(endNode(x))"}
-    return _read(store, f"MATCH ()-[x:{quoted(relation)}]->()", ends, properties)
+    def nodes(self, label: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
+        """Our nodes of one label, with Neo4j's own ``number`` for each."""
+        return self._read(label, f"(x:{quoted(label)}:{OWN_LABEL})", {"number": "id(x)"}, properties)
 
+    def edges(self, relation: str, properties: Mapping[str, ValueType]) -> pd.DataFrame:
+        """All relationships of one type, with the numbers of their ``head`` and ``tail`` nodes."""
+        ends = {"head": "id(startNode(x))", "tail": "id(endNode(x))"}
+        return self._read(relation, f"()-[x:{quoted(relation)}]->()", ends, properties)
 
-def _read(
-    store: Store, match: str, numbers: dict[str, str], properties: Mapping[str, ValueType]
-) -> pd.DataFrame:
-    # The driver builds its date objects in pure Python, so dates travel as text.
-    reads = [
-        f"toString(x.{quoted(n)})" if kind == "date" else f"x.{quoted(n)}" for n, kind in properties.items()
-    ]
-    # A list comprehension keeps nulls in their place, where collect() would drop them.
-    columns = ", ".join(
-        f"[x IN chunk | {read}] AS c{at}" for at, read in enumerate([*numbers.values(), *reads])
-    )
-    text = (
-        f"{match} WITH collect(x) AS everything UNWIND range(0, size(everything), $size) AS start "
-        f"WITH everything[start..start + $size] AS chunk RETURN {columns}"
-    )
-
-    def frame(record: neo4j.Record) -> pd.DataFrame:
-        lists = iter(record)
-        return pd.DataFrame(
-            {name: np.array(next(lists), dtype="int64") for name in numbers}
-            | {name: typed(next(lists), kind) for name, kind in properties.items()}
+    def _read(
+        self, name: str, pattern: str, numbers: dict[str, str], properties: Mapping[str, ValueType]
+    ) -> pd.DataFrame:
+        # The driver builds its date objects in pure Python, so dates travel as text.
+        reads = [
+            f"toString(x.{quoted(n)})" if kind == "date" else f"x.{quoted(n)}"
+            for n, kind in properties.items()
+        ]
+        # A list comprehension keeps nulls in their place, where collect() would drop them.
+        columns = [f"[x IN chunk | {read}] AS c{at}" for at, read in enumerate([*numbers.values(), *reads])]
+        text = (
+            f"MATCH {pattern} WITH collect(x) AS everything UNWIND "
+            "range(0, size(everything), $size) AS start "
+            f"WITH everything[start..start + $size] AS chunk RETURN {', '.join(columns)}"
         )
 
-    size = _CHUNK_CELLS // (len(numbers) + len(properties))
-    return pd.concat(
-        store.transact(lambda tx: [frame(r) for r in tx.run(text, size=size)]), ignore_index=True
-    )
+        def frame(chunk: Iterable[list[Any]]) -> pd.DataFrame:
+            lists = iter(chunk)
+            return pd.DataFrame(
+                {name: np.array(next(lists), dtype="int64") for name in numbers}
+                | {name: typed(next(lists), kind) for name, kind in properties.items()}
+            )
+
+        if name not in self._in_use:
+            return frame([] for _ in columns)
+        size = _CHUNK_CELLS // len(columns)
+        return pd.concat(
+            self._store.transact(lambda tx: list(map(frame, tx.run(text, size=size)))), ignore_index=True
+        )
 
 
 def typed(values: list[Any], kind: ValueType) -> pd.Series:

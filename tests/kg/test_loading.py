@@ -93,6 +93,17 @@ def test_one_default_in_three_reports_is_one_event(graph, tmp_path):
     ]
 
 
+def test_a_defaulter_that_was_renamed_between_two_reports_defaults_once(graph, tmp_path):
+    report = "code,issuer,default_date\n1.IB,{},2018-03-01\n"
+    graph.load(
+        write(tmp_path, "a.csv", report.format("Acme Ltd")),
+        write(tmp_path, "b.csv", report.format("Bolt plc")),
+    )
+    assert rows(graph, "MATCH (c:Company)-[:DEFAULTED]->(e) RETURN c.name, c.former_names") == [
+        ("Acme Ltd", ["Bolt plc"])
+    ]
+
+
 def test_credit_codes_join_names_and_part_namesakes(graph, tmp_path):
     text = (
         "name,credit_code,province\n{},91000000000000001A,X\n"
