@@ -17,8 +17,8 @@ from embeddings.trainer import Trainer
 from kg.errors import InputError
 from kg.workspace import cache_folder
 
-# Importing PyKEEN creates its folders, by default in the user's home.
-os.environ.setdefault("PYKEEN_HOME", str(cache_folder() / "pykeen"))
+# Importing PyKEEN makes folders through PyStow, by default in the user's home, even with PYKEEN_HOME set.
+os.environ.setdefault("PYSTOW_HOME", str(cache_folder() / "pystow"))
 
 from pykeen import models
 from pykeen.nn.modules import TransHInteraction

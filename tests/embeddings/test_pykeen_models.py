@@ -94,7 +94,7 @@ def test_training_never_imports_pykeen_and_pykeen_leaves_the_home_alone(tmp_path
         "import sys, risk.embedding.training; assert 'pykeen' not in sys.modules;"
         "import embeddings.pykeen_models"
     )
-    environment = {name: value for name, value in os.environ.items() if name != "PYKEEN_HOME"}
+    environment = {name: value for name, value in os.environ.items() if name != "PYSTOW_HOME"}
     environment |= {"HOME": str(home), "KG_CACHE": str(tmp_path / "cache")}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)
     assert not list(home.iterdir())
