@@ -13,6 +13,7 @@ import pandas as pd
 
 import cypher
 from kg.checks import leaks
+from kg.errors import InputError
 from kg.findings import Finding
 from kg.snapshot import Snapshot
 from risk import runs
@@ -22,6 +23,7 @@ from risk.features.names import names_of
 from risk.inputs import Links, View
 from risk.models import EMBEDDING_MODELS, create
 from risk.models.base import Model
+from risk.models.logistic import Agency, agency_grades
 from risk.predictor import Predictor
 from risk.processes import is_writer, process_group
 from risk.sample import LARGEST_COHORT, Sample, cohorts, gather
@@ -72,7 +74,10 @@ class Problem:
             dated=bool((cases["date"] != pd.Timestamp(then.as_of)).any()),
         )
         del then  # on a large graph, a snapshot is gigabytes
-        return cls(snapshot, task, view, gather(cohorts(history, snapshot, task), task, view), found)
+        sample = gather(cohorts(history, snapshot, task), task, view)
+        if isinstance(model, Agency) and agency_grades(sample.inputs).empty:
+            raise InputError(f"Task {task.name} has no agency grades to go by. Choose another model.")
+        return cls(snapshot, task, view, sample, found)
 
     def notes(self) -> list[str]:
         """What was left out, and which descriptions were taken as always known."""
@@ -87,6 +92,8 @@ class Problem:
             notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
         if self.task.kind == "forward" and self.sample.cases["date"].value_counts().max() == LARGEST_COHORT:
             notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
+        if self.task.scored(self.snapshot).empty:
+            notes.append("Nothing was scored: no recent statement or outstanding bond is known on this date.")
         return notes
 
 

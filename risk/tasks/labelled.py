@@ -98,6 +98,11 @@ class RatingTask(BaseTask):
         """``id``, ``date``, ``y`` and ``split``, for the rated firms that have a statement."""
         rows = grades(snapshot, "Company")
         rows = rows[(rows["scale"] == self.scale) & rows["head"].isin(self.scored(snapshot))]
+        if rows.empty:
+            raise InputError(
+                f"Task {self.name} needs firms with a statement and a grade on the {self.scale} scale by "
+                f"{snapshot.as_of}. Load them, or set `scale` in a task file."
+            )
         if self.latest:
             rows = rows.drop_duplicates("head", keep="last")
         y = np.searchsorted(sorted(self.notches.values())[:-1], rows["notch"])

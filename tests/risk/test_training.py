@@ -181,6 +181,8 @@ def test_under_torchrun_one_process_writes(market):
         (["gbdt", "--task", "nonsense"], "issuer-default"),
         (["gbdt", "--as-of", "2016-01-01"], "Load a default report"),
         (["gbdt", "--as-of", "2017-12-01"], "12 months of defaults"),
+        (["agency", "--task", "rating"], "no agency grades"),
+        (["gbdt", "--task", "rating", "--as-of", "2010-01-01"], "a statement and a grade"),
         (["gbdt", "--dim", "8"], "embedding models"),
         (["gbdt", "--set", "leaves=many"], "setting leaves"),
         (["gbdt", "--device", "abacus"], "Unknown device"),
