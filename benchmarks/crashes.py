@@ -131,6 +131,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--small-disk", type=Path)
     options = parser.parse_args()
+    # Servers that live for seconds spend more on Java's optimising compiler than it saves.
+    os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
     with TemporaryDirectory() as scratch:
         files = sample.write_market(Path(scratch) / "files", firms=300, seed=options.seed)
         if options.small_disk:

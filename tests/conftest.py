@@ -26,6 +26,8 @@ def own_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("KG_HOME", str(tmp_path_factory.mktemp("default-home")))
         patch.setenv("KG_HEAP", "1g")
+        # Servers that live for a minute spend more on Java's optimising compiler than it saves.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         yield
         LocalServer(tmp_path_factory.getbasetemp() / "default-home0").stop()
 

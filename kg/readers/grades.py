@@ -45,10 +45,10 @@ def grade(text: str, kind: str, agency: str = "") -> str | None:
     spelled = re.sub(r"\(?(PI|SF|SPC)\)?$|^YY", "", spelled)
     if spelled in _UNRATED:
         return None
-    stated = word("scale", agency) or (kind if kind in SCALES else "long")
+    stated = kind if kind in SCALES else word("scale", agency) or "long"
     stated = "short" if re.search("短期|short", kind.lower()) else stated
-    # Where nothing says whose grade it is, a spelling that only one scale has does.
-    for scale in (stated, "long", "short", "moodys", "chinabond"):
+    # Some files spell Moody's grades as S&P does. Otherwise a spelling that one scale alone has decides.
+    for scale in (stated, "international" if stated == "moodys" else "long", "short", "moodys", "chinabond"):
         for name in SCALES[scale]:
             if name.upper() == ("D" if spelled in ("SD", "RD") else spelled):
                 return f"{scale}:{name}"

@@ -167,6 +167,7 @@ def test_money_keeps_its_currency(tmp_path):
         ("A1", "穆迪公司", "moodys:A1"),
         ("AAA", "Moody's", "moodys:Aaa"),
         ("A+", "标准普尔评级服务公司", "international:A+"),
+        ("BBB", "Moody's", "international:BBB"),
         ("B", "短期信用评级", "short:B"),
         ("5", "yy", "yy:5"),
         ("NR", "", None),
