@@ -1,6 +1,5 @@
 """The three models as PyKEEN models, and the fast trainer as a PyKEEN training loop."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -15,10 +14,9 @@ from embeddings.queries import Domain
 from embeddings.recipe import Recipe, recipes
 from embeddings.trainer import Trainer
 from kg.errors import InputError
-from kg.workspace import cache_folder
+from kg.workspace import house_pykeen
 
-# Importing PyKEEN makes folders through PyStow, by default in the user's home, even with PYKEEN_HOME set.
-os.environ.setdefault("PYSTOW_HOME", str(cache_folder() / "pystow"))
+house_pykeen()
 
 from pykeen import models
 from pykeen.nn.modules import TransHInteraction

@@ -6,7 +6,6 @@ outcome must not travel with the inputs.
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,7 @@ import pandas as pd
 
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
-from kg.workspace import cache_folder
+from kg.workspace import house_pykeen
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -84,8 +83,7 @@ def to_pyg(snapshot: Snapshot) -> HeteroData:
 
 
 def to_pykeen(snapshot: Snapshot) -> TriplesFactory:
-    # Importing PyKEEN creates its folders, by default in the user's home.
-    os.environ.setdefault("PYKEEN_HOME", str(cache_folder() / "pykeen"))
+    house_pykeen()
     import torch
     from pykeen.triples import TriplesFactory
 

@@ -28,6 +28,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KG_CACHE") or user_cache_path("creditgraph")).expanduser().resolve()
 
 
+def house_pykeen() -> None:
+    """Call before importing PyKEEN, which makes folders through PyStow, by default in the user's home."""
+    os.environ.setdefault("PYSTOW_HOME", str(cache_folder() / "pystow"))
+
+
 def external_address() -> Address | None:
     """The user's own server, if ``NEO4J_URI`` names one."""
     if not (uri := os.environ.get("NEO4J_URI")):

@@ -36,7 +36,8 @@ def test_the_cypher_examples(market):
     examples = [code for path in PAGES for _, code in blocks(path, "cypher")]
     assert examples
     for code in examples:
-        assert market.ask(code).columns
+        # One that takes parameters is planned, which checks all but their values.
+        assert market.ask(f"EXPLAIN {code}" if "$" in code else code).columns
 
 
 def test_the_mapping_example(tmp_path):

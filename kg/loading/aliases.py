@@ -42,7 +42,9 @@ def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFra
     of some ``kind``: its ``credit_code``, a ``former`` name, or a ``code`` that merely points at it.
     ``terms`` has a row for each mention of a bond.
     """
-    firms, names = _firms(companies, pd.concat([links, _renamed_in_default(terms)], ignore_index=True))
+    firms, names = _firms(
+        companies, pd.concat([links, _renamed_in_default(companies, terms)], ignore_index=True)
+    )
     pointers = links[links["kind"] == "code"]
     pointers = pointers.assign(uid=_replaced(pointers["uid"], firms))
     firms = pd.concat([firms, _unique(pointers[~pointers["other"].isin(firms.index)], "other", "uid")])
@@ -94,14 +96,20 @@ def _firms(companies: pd.DataFrame, links: pd.DataFrame) -> tuple[pd.Series, pd.
     return canonical, names.loc[names.duplicated("uid", keep=False), ["uid", "value"]]
 
 
-def _renamed_in_default(terms: pd.DataFrame) -> pd.DataFrame:
-    """Links between the names that reports give to the issuer of one bond on the day of one default."""
+def _renamed_in_default(companies: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+    """Links between the names that reports give to the issuer of one bond on the day of one default.
+
+    Only a name that was unknown until then is joined, so that a default changes no earlier snapshot.
+    """
     event = ["uid", "defaulted"]
-    names = (
-        terms.dropna(subset=["defaulted", "issuer"]).drop_duplicates([*event, "issuer"]).sort_values("issuer")
+    names = terms.dropna(subset=["defaulted", "issuer"])
+    first = companies[companies["uid"].isin(names["issuer"])].groupby("uid")["known_from"].min()
+    names = names.assign(first=first.reindex(names["issuer"]).array).sort_values(["first", "issuer", *event])
+    names = names.assign(
+        uid=names["issuer"], other=names.groupby(event)["issuer"].transform("first"), kind="former"
     )
-    pairs = names.assign(uid=names["issuer"], other=names.groupby(event)["issuer"].shift(), kind="former")
-    return pairs[["uid", "other", "kind"]].dropna()
+    new = names[(names["uid"] != names["other"]) & (names["first"] >= names["known_from"])]
+    return new.drop_duplicates("uid")[["uid", "other", "kind"]]
 
 
 def _shared(renamed: pd.DataFrame) -> pd.Series:

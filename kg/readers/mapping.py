@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
@@ -115,7 +115,8 @@ def offer(tables: Sequence["Understanding"]) -> str:
     """A mapping that reads these tables just as they were read."""
     parts = []
     for table in (table for table in tables if table.rule is not None):
-        settings = {**(table.rule or {}), "file": escape(table.file), "sheet": escape(table.sheet) or "*"}
+        place: dict[str, Any] = {"file": escape(table.file), "sheet": escape(table.sheet) or "*"}
+        settings = place | (table.rule or {}) | place
         columns = settings.pop("columns")
         lines = [tomli_w.dumps(settings).partition("\n[")[0].strip()]
         for name, entries in (("constants", settings.get("constants")), ("columns", columns)):

@@ -102,8 +102,8 @@ def test_after_a_crash_with_its_port_taken_the_next_query_works(server, tmp_path
     with kg.connect(server.home) as graph:
         graph.load(write(tmp_path, "a.csv", "id,name\n3,Core\n"))
         port = int(server.address().uri.rpartition(":")[2])
-        server.process().kill()
-        server.stop()
+        (process := server.process()).kill()
+        psutil.wait_procs([process], timeout=5)
         with socket.create_server(("127.0.0.1", port)):
             assert rows(graph, "MATCH (c:Company {name: 'Core'}) RETURN c.id") == [("core",)]
 
