@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from kg.columns import among
 from kg.facts.outcomes import ENOUGH, POSITIVE, only_for_failures
 from kg.findings import Finding
 from kg.history import History
@@ -38,7 +39,7 @@ def leaks(snapshot: Snapshot, label: str, outcome: pd.Series) -> list[Finding]:
     A finding's subject is a property, a relationship type, or a part of one such as ``RATED.latest``.
     """
     nodes = snapshot.nodes[label]
-    outcome = outcome[outcome.index.isin(nodes.index)].astype(bool)
+    outcome = outcome[among(outcome.index, nodes.index)].astype(bool)
     failed, rows = outcome.to_numpy(), nodes.index.get_indexer(outcome.index)
     found = [finding for finding in snapshot.findings if finding.kind == "undated"]
     for subject, present in _presence(snapshot, label):
@@ -111,7 +112,7 @@ def _foresight(history: History, now: Snapshot) -> Iterator[Finding]:
     if len(events):
         before = history.at(events["known_from"].min().date() - date.resolution)
         firms = before.nodes["Company"].index
-        yield from leaks(before, "Company", pd.Series(firms.isin(events["head"]), index=firms))
+        yield from leaks(before, "Company", pd.Series(among(firms, events["head"]), index=firms))
 
 
 def _selection(history: History) -> Iterator[Finding]:
@@ -134,10 +135,10 @@ def _duplicates(snapshot: Snapshot) -> Iterator[Finding]:
     # A group and the listed firm that it owns often differ in just these words.
     owned = snapshot.relation("OWNS")
     alike = firms[core.duplicated(keep=False)]
-    owned = owned[owned["head"].isin(alike.index) & owned["tail"].isin(alike.index)]
+    owned = owned[among(owned["head"], alike.index) & among(owned["tail"], alike.index)]
     related = set(map(frozenset, zip(owned["head"], owned["tail"], strict=True)))
     reported = snapshot.relation("REPORTED")
-    reported = reported[reported["head"].isin(alike.index)].groupby("head")["known_from"].agg(set)
+    reported = reported[among(reported["head"], alike.index)].groupby("head")["known_from"].agg(set)
     pairs = [
         (a, b)
         for _, group in alike.groupby(core)
@@ -184,7 +185,7 @@ def _gaps(snapshot: Snapshot) -> Iterator[Finding]:
                 )
     events, reported = snapshot.relation("DEFAULTED"), snapshot.relation("REPORTED")
     failed = events.loc[events["head_label"] == "Company", "head"].drop_duplicates()
-    if len(reported) and (unseen := (~failed.isin(reported["head"])).sum()):
+    if len(reported) and (unseen := (~among(failed, reported["head"])).sum()):
         message = (
             f"{unseen:,} of {len(failed):,} defaulters have no statement, "
             "so no model can learn from or flag them."

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kg.columns import among
 from kg.facts.claims import Claims, Known
 from kg.facts.parties import firm, party, several, uids
 from kg.facts.ratings import standing_ratings
@@ -31,7 +32,7 @@ def renames(claims: Claims, table: Table) -> pd.Series:
     table.require("company")
     known = table["date"].fillna(claims.exported)
     uid = firm(claims, table, known)
-    outdated = table["date"].isna() & table["company"].isin(several(table["former_names"]))
+    outdated = table["date"].isna() & among(table["company"], several(table["former_names"]))
     claims.node("Company", uid[~outdated], known, name=table["company"])
     _former_names(claims, table, known)
     return uid

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from kg.columns import among
 from kg.facts.claims import Claims, Known
 from kg.identity import normalise_name
 from kg.loading.aliases import FIRM_LINKS
@@ -107,7 +108,7 @@ def party(
         for word, other in (("government", "Government"), ("person", "Person")):
             # A name that stands as a firm elsewhere in the table is a firm's.
             suspects = uid[(looks == word)[positions]]
-            labels[suspects.index[~suspects.isin(rows["beside"])]] = other
+            labels[suspects.index[~among(suspects, rows["beside"])]] = other
         labels = labels if label is None else label.reindex(names.index).set_axis(rows.index).fillna(labels)
 
     odd = rows[unnamed | (labels != "Company") | uid.isna()].assign(label=labels, plain=uid)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from kg.columns import among
 from kg.facts.claims import Claims
 from kg.facts.companies import describe
 from kg.facts.parties import firm, key
@@ -35,7 +36,9 @@ def report_figures(claims: Claims, table: Table, uid: pd.Series) -> None:
     period, known = table["period_end"], publication(table)
     table.refuse(known < period, "published", "a report cannot be published before its period ends")
     statement = "Statement:" + key(uid) + "|" + period.dt.strftime("%Y-%m-%d")
-    parent = (table["report_type"] == "parent") & statement.isin(statement[table["report_type"] != "parent"])
+    parent = (table["report_type"] == "parent") & among(
+        statement, statement[table["report_type"] != "parent"]
+    )
     if parent.any():
         claims.notes.append(
             f"{table.place}: {parent.sum():,} parent-only statements gave way to consolidated ones."

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kg.columns import among
+
 #: The kinds of claim that are evidence of identity and not part of the graph.
 FIRM_LINKS, BOND_TERMS = "firm_links", "bond_terms"
 #: The id of a firm that is known only as the issuer of a bond.
@@ -47,7 +49,7 @@ def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFra
     )
     pointers = links[links["kind"] == "code"]
     pointers = pointers.assign(uid=_replaced(pointers["uid"], firms))
-    firms = pd.concat([firms, _unique(pointers[~pointers["other"].isin(firms.index)], "other", "uid")])
+    firms = pd.concat([firms, _unique(pointers[~among(pointers["other"], firms.index)], "other", "uid")])
     terms = terms.assign(issuer=_replaced(terms["issuer"], firms))
     bonds = _bonds(terms)
     codes = terms.assign(value=terms["uid"].str.removeprefix("Bond:"), uid=_replaced(terms["uid"], bonds))
@@ -56,7 +58,7 @@ def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFra
     asked = codes.assign(
         other=_COMPANY + ISSUER_OF + codes["value"], issuer=issuers.reindex(codes["uid"]).array
     )
-    asked = asked[asked["other"].isin(companies["uid"])].dropna(subset="issuer")
+    asked = asked[among(asked["other"], companies["uid"])].dropna(subset="issuer")
     canonical = pd.concat([firms, bonds, _unique(asked, "other", "issuer")])
     listed = [
         names.assign(property="former_names"),
@@ -71,23 +73,23 @@ def _firms(companies: pd.DataFrame, links: pd.DataFrame) -> tuple[pd.Series, pd.
     """The canonical uid of each linked name and credit code, and all names of the firms that have several."""
     coded, renamed = links[links["kind"] == "credit_code"], links[links["kind"] == "former"]
     # Two credit codes under one name are two firms. A bare mention of that name joins neither.
-    namesakes = coded["uid"].isin(
-        coded.drop_duplicates(["uid", "other"]).loc[lambda f: f.duplicated("uid"), "uid"]
+    namesakes = among(
+        coded["uid"], coded.drop_duplicates(["uid", "other"]).loc[lambda f: f.duplicated("uid"), "uid"]
     )
     coded = coded.assign(uid=coded["uid"].mask(namesakes, coded["uid"] + "#" + coded["other_name"]))
     # A former name may since have passed to another firm.
     code = _unique(coded, "uid", "other")
     now, before = code.reindex(renamed["uid"]).array, code.reindex(renamed["other"]).array
     renamed = renamed[
-        (pd.isna(now) | pd.isna(before) | (now == before)) & ~renamed["other"].isin(_shared(renamed))
+        (pd.isna(now) | pd.isna(before) | (now == before)) & ~among(renamed["other"], _shared(renamed))
     ]
 
     ties = pd.concat([coded, renamed])
     former = renamed[["other", "other_name"]].set_axis(["uid", "name"], axis="columns")
-    mentions = companies[companies["uid"].isin(pd.concat([ties["uid"], former["uid"]]))]
+    mentions = companies[among(companies["uid"], pd.concat([ties["uid"], former["uid"]]))]
     names = pd.concat([coded, mentions, renamed.drop(columns="known_from"), former])
     # The name that was known first is the id, so that a later rename moves nothing in earlier snapshots.
-    names = names.assign(former=names["uid"].isin(former["uid"])).sort_values(
+    names = names.assign(former=among(names["uid"], former["uid"])).sort_values(
         ["known_from", "former", "uid", "name"]
     )
     canonical = _joined(ties["uid"], ties["other"], names["uid"])
@@ -103,7 +105,7 @@ def _renamed_in_default(companies: pd.DataFrame, terms: pd.DataFrame) -> pd.Data
     """
     event = ["uid", "defaulted"]
     names = terms.dropna(subset=["defaulted", "issuer"])
-    first = companies[companies["uid"].isin(names["issuer"])].groupby("uid")["known_from"].min()
+    first = companies[among(companies["uid"], names["issuer"])].groupby("uid")["known_from"].min()
     names = names.assign(first=first.reindex(names["issuer"]).array).sort_values(["first", "issuer", *event])
     names = names.assign(
         uid=names["issuer"], other=names.groupby(event)["issuer"].transform("first"), kind="former"
@@ -114,7 +116,7 @@ def _renamed_in_default(companies: pd.DataFrame, terms: pd.DataFrame) -> pd.Data
 
 def _shared(renamed: pd.DataFrame) -> pd.Series:
     """Former names that two firms claim, neither of which is a former name itself."""
-    current = renamed[~renamed["uid"].isin(renamed["other"])].drop_duplicates(["uid", "other"])
+    current = renamed[~among(renamed["uid"], renamed["other"])].drop_duplicates(["uid", "other"])
     return current.loc[current.duplicated("other"), "other"]
 
 
@@ -157,6 +159,8 @@ def _listings(terms: pd.DataFrame, key: list[str]) -> pd.DataFrame:
 
 def _joined(left: pd.Series, right: pd.Series, preferred: pd.Series) -> pd.Series:
     """For each uid in a tie, the first in ``preferred`` of all that it is tied to, however indirectly."""
+    if left.empty:
+        return left.set_axis(left)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from kg.columns import among
 from kg.facts.claims import COLUMNS, conform
 from kg.loading.aliases import BOND_TERMS, FIRM_LINKS, Aliases, find_aliases
 from kg.loading.versions import settle_edges, settle_lists, settle_nodes
@@ -56,10 +57,10 @@ class Change:
             if len(wanted):
                 log.info("Writing %s: %s", kind, f"{len(wanted):,}")
             if kind in NODES:
-                fresh = ~wanted["uid"].isin(stale["uid"]) & (not self.resumed)
+                fresh = ~among(wanted["uid"], stale["uid"]) & (not self.resumed)
                 writer.create_nodes(kind, wanted[fresh])
                 writer.put_nodes(kind, wanted[~fresh])
-                gone.append(stale.loc[~stale["uid"].isin(wanted["uid"]), "uid"])
+                gone.append(stale.loc[~among(stale["uid"], wanted["uid"]), "uid"])
             else:
                 both = pd.concat([stale[subject], wanted[subject]])
                 writer.delete_edges(kind, (both if self.resumed else stale[subject]).drop_duplicates())
@@ -146,7 +147,7 @@ class Change:
                 for side in (old, new)
                 for part in (self._of(side, self._moving), side.loc[moved])
             )
-            old, new = old[old[subject].isin(touched)], new[new[subject].isin(touched)]
+            old, new = old[among(old[subject], touched)], new[among(new[subject], touched)]
         return _settle(kind, old, self._aliases[0]), _settle(kind, new, self._aliases[1]), told
 
 
@@ -161,7 +162,7 @@ def _settle(kind: str, claims: pd.DataFrame, aliases: Aliases) -> pd.DataFrame:
         nodes["name"] = nodes.get("name", nodes["id"]).fillna(nodes["id"])
     if kind == "Bond":
         nodes["code"] = nodes["id"]
-    listed = aliases.listed[aliases.listed["uid"].isin(nodes["uid"])].sort_values("value")
+    listed = aliases.listed[among(aliases.listed["uid"], nodes["uid"])].sort_values("value")
     if "name" in nodes:
         current = nodes.set_index("uid")["name"].reindex(listed["uid"]).array
         listed = listed[(listed["property"] == "codes") | (listed["value"] != current)]

@@ -45,9 +45,9 @@ def _with_successions(claims: pd.DataFrame) -> pd.DataFrame:
     seats = seats.assign(
         known_from=seats.pop("next"), exported=lambda rows: rows["known_from"], controls=False
     )
-    gone = seats[~_among(seats, claims[named], [*pair, "known_from"])]
+    gone = seats[~_matched(seats, claims[named], [*pair, "known_from"])]
     # One who has a stake on record keeps it.
-    gone = gone.assign(end=gone["known_from"].mask(_among(gone, claims[~named], pair)))
+    gone = gone.assign(end=gone["known_from"].mask(_matched(gone, claims[~named], pair)))
     ends = claims.get("end", pd.Series(index=claims.index, dtype="datetime64[s]")).mask(named, _NO_END)
     return pd.concat([claims.assign(end=ends), gone], ignore_index=True).astype({"controls": "boolean"})
 
@@ -58,7 +58,7 @@ def _with_next_day(claims: pd.DataFrame, owner: list[str]) -> pd.DataFrame:
     return claims.merge(days.assign(next=days.groupby(owner)["known_from"].shift(-1)))
 
 
-def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarray:
+def _matched(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarray:
     return (
         pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(others[key]))
         if len(rows)

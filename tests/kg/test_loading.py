@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 
 from kg.errors import InputError, StoreError
@@ -214,6 +215,18 @@ def test_two_loads_at_once(emptied, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(emptied().load, paths))
     assert contents(graph) == whole
+
+
+def test_two_write_backs_at_once_leave_one_run_whole(graph, tmp_path):
+    graph.load(write(tmp_path, "a.csv", STAKES))
+    scores = {"a": pd.Series({"acme": 0.1, "bolt": 0.1}), "b": pd.Series({"bolt": 0.2, "core": 0.2})}
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda run: graph.write_back({"id": run}, "pd", {"Company": scores[run]}), "ab" * 5))
+    shown = graph.query(
+        "MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN c.id AS id, c.pd AS pd, c.pd_run AS run"
+    )
+    (run,) = shown["run"].unique()
+    assert shown.set_index("id")["pd"].to_dict() == scores[run].to_dict()
 
 
 def test_other_data_on_the_server_is_neither_touched_nor_read(graph, tmp_path):
