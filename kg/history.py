@@ -9,14 +9,17 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from kg.capacity import require_room_for_graph
 from kg.dates import as_date
 from kg.errors import StoreError
 from kg.findings import Finding
 from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, EdgeType, ValueType
 from kg.snapshot import Snapshot
-from kg.store import ledger
+from kg.store import cache, ledger
 from kg.store.connection import Store
 from kg.store.reader import Reader, typed
+
+_BYTES = {"relationships": 150, "statements": 800}
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,21 @@ def read_history(store: Store) -> History:
             f"The load of {unfinished[0]} is not finished. Wait for "
             "it; if it was interrupted, run `kg load` again."
         )
+    require_room_for_graph(store, "Reading", _BYTES)
+    tables = cache.frames(store, "history", revision, lambda: _tables(store, sources))
+    if ledger.revision(store) != revision:
+        raise StoreError(
+            "A load changed the graph while it was being read. Run this again when it has finished."
+        )
+    earlier: dict[str, dict[str, pd.DataFrame]] = {label: {} for label in NODES}
+    for label, _, name in (title.partition(".") for title in tables if "." in title):
+        earlier[label][name] = tables[f"{label}.{name}"]
+    nodes = {label: tables[label] for label in NODES}
+    return History(nodes, earlier, {kind: tables[" ".join(kind)] for kind in EDGE_TYPES}, sources)
+
+
+def _tables(store: Store, sources: Sequence[ledger.Source]) -> dict[str, pd.DataFrame]:
+    """The frames of a history, under titles such as ``Bond``, ``Bond.amount`` and ``Company ISSUED Bond``."""
     properties = {label: _properties(label, sources) for label in NODES}
     about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
     span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
@@ -112,21 +130,16 @@ def read_history(store: Store) -> History:
         edge_jobs = pool.map(
             lambda name: reader.edges(name, span | dict(RELATIONS[name].properties)), RELATIONS
         )
-        nodes = dict(zip(NODES, node_jobs, strict=True))
-        if not any(len(frame) for frame in nodes.values()):
+        tables = dict(zip(NODES, node_jobs, strict=True))
+        if not any(len(frame) for frame in tables.values()):
             raise StoreError(ledger.EMPTY)
-        numbers = {label: pd.Index(frame.pop("number")) for label, frame in nodes.items()}
-        edges = dict(
-            pair
-            for name, found in zip(RELATIONS, edge_jobs, strict=True)
-            for pair in _by_ends(name, _dated(found), numbers)
-        )
-    if ledger.revision(store) != revision:
-        raise StoreError(
-            "A load changed the graph while it was being read. Run this again when it has finished."
-        )
-    earlier = {label: _earlier(frame.pop("history"), properties[label]) for label, frame in nodes.items()}
-    return History(nodes, earlier, edges, sources)
+        numbers = {label: pd.Index(frame.pop("number")) for label, frame in tables.items()}
+        for name, found in zip(RELATIONS, edge_jobs, strict=True):
+            tables |= {" ".join(kind): frame for kind, frame in _by_ends(name, _dated(found), numbers)}
+    for label in NODES:
+        earlier = _earlier(tables[label].pop("history"), properties[label])
+        tables |= {f"{label}.{name}": frame for name, frame in earlier.items()}
+    return tables
 
 
 def _properties(label: str, sources: Sequence[ledger.Source]) -> dict[str, ValueType]:

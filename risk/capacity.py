@@ -1,32 +1,14 @@
-"""Whether a job fits in memory, worked out before it starts."""
+"""What training takes of memory, and how many neighbours a batch can hold."""
 
-from collections.abc import Callable, Mapping
-
-import psutil
+from collections.abc import Callable
 
 from kg.errors import InputError
 
-#: Peak bytes of a training run, as measured on generated markets (docs/benchmarks/models.md).
-_BYTES = {"relationships": 200, "statements": 800, "firms": 4000, "bonds": 1000}
-_LIBRARIES = 700_000_000
-
+#: A risk model's peak bytes for each element of the graph.
+BYTES = {"relationships": 200, "statements": 800, "firms": 4000, "nodes": 200}
 #: Past this many edges a batch is slow even where it fits.
 _MOST_EDGES_PER_BATCH = 200_000
 _FANOUTS = (10, 5, 2, 1)
-
-
-def free_memory() -> int:
-    return psutil.virtual_memory().available
-
-
-def require_room(counts: Mapping[str, int], free: int) -> None:
-    """Refuse a graph with these ``counts`` if training on it would need more than ``free`` bytes."""
-    needed = _LIBRARIES + sum(counts[name] * size for name, size in _BYTES.items())
-    if needed > free:
-        raise InputError(
-            f"Training on {counts['relationships']:,} relationships needs about {needed / 1e9:.1f} GB, and "
-            f"{free / 1e9:.1f} GB is free. Free some memory, load fewer files, or use a larger machine."
-        )
 
 
 def choose_fanout(

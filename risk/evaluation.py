@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kg.columns import among
 from risk import metrics
 from risk.inputs import View
 from risk.models import create
@@ -78,7 +79,7 @@ def judge(model: Model, sample: Sample, task: Task, view: View, *, baselines: bo
     }
     notes = [protocol]
     given = len(folds) == 1 and not isinstance(task, ForwardTask)
-    if given and (overlap := cases["group"].isin(seen.cases["group"]).to_numpy()).any():
+    if given and (overlap := among(cases["group"], seen.cases["group"])).any():
         notes.append(
             f"{overlap.sum()} test cases are of issuers also in training; test_clean leaves them out."
         )

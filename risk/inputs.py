@@ -12,7 +12,7 @@ import pandas as pd
 from kg.schema import ALWAYS
 from kg.snapshot import Snapshot
 from risk.features import factor_of, from_graph
-from risk.features.neighbours import Surroundings
+from risk.features.neighbours import Surroundings, signals
 from risk.features.own import bond_features, company_features
 from risk.features.ties import ties
 from risk.tasks.base import issuers
@@ -114,7 +114,9 @@ class Describer:
         self._categories = self._firms.select_dtypes(exclude="number").filter(regex="^[^:]*$")
         if shuffle := self._shuffler():
             self._categories = self._categories.sample(frac=1, random_state=shuffle, ignore_index=True)
-        self.surroundings = Surroundings(self._snapshot, self._firms, self._ties)
+        self.surroundings = Surroundings(
+            signals(self._snapshot, self._firms, self._ties), self._ties.edges, len(self._ties.nodes)
+        )
         figures = self._firms.select_dtypes("number").filter(
             regex="^(?!(uid|name|degree|defaulted)$)[^:]*$|count$"
         )

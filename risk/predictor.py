@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from risk.inputs import Inputs, View
 from risk.metrics import best_threshold
 from risk.models.base import Model
 from risk.sample import Sample, folds_by_issuer, rare_issuers
-from risk.scene import Scene
+from risk.scene import Scene, describe
 from risk.tasks import ForwardTask, Task, parse_task
 
 #: Past this many cases of one class, more of them cost time and teach little.
@@ -57,7 +59,11 @@ class Predictor:
     def scene(self, snapshot: Snapshot, ids: pd.Index | None = None) -> Scene:
         """The snapshot as this model sees it, ready to be scored and altered: all its nodes, or ``ids``."""
         ids = snapshot.nodes[self.task.node].index if ids is None else ids
-        return Scene(snapshot, ids, self.task, self.view, self.probabilities)
+        return self.scene_from(describe(snapshot, ids, self.task, self.view), snapshot.as_of)
+
+    def scene_from(self, tables: Mapping[str, pd.DataFrame], as_of: date) -> Scene:
+        """A scene again, from its :meth:`Scene.tables`."""
+        return Scene(tables, as_of, self.task.classes, self.probabilities, linked=self.view.links != "none")
 
     def save(self, folder: Path) -> None:
         fields = {

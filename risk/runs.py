@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from kg.graph import Graph
 
 FORMAT_VERSION = 1
+#: A write-back is one transaction. Past this many vectors, those of bonds and persons stay in the run alone.
+MOST_VECTORS = 200_000
 
 Written = Literal["pd", "predicted_rating", "embedding"]
 
@@ -50,13 +52,13 @@ class Run:
     created: str = ""
     folder: Path = Path()
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         """One of the run's :meth:`tables`."""
         import pandas as pd
 
         if name not in self.tables():
             raise InputError(f"Run {self.id} has no table {name!r}. It has {', '.join(self.tables())}.")
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+        return pd.read_parquet(self.folder / f"{name}.parquet", columns=columns)
 
     def tables(self) -> list[str]:
         """The names of the tables in the run's folder."""
@@ -122,11 +124,19 @@ def current(graph: Graph, writes: Written = "pd", label: str = "Company") -> Run
     return next((run for run in list_runs(graph.home) if run.id == name), None)
 
 
+def written_vectors(labels: pd.Series) -> pd.Series:
+    """Which of the embedded nodes with these ``labels`` get their vector in the graph."""
+    return ~labels.isin(["Bond", "Person"]) | (len(labels) <= MOST_VECTORS)
+
+
 def publish(graph: Graph, run: Run) -> None:
     """Write a saved run's results onto the nodes, in one transaction, which makes it current."""
     values: dict[str, pd.Series | pd.DataFrame] = {}
     if run.writes:
-        for label, rows in run.table("scores").set_index("id").groupby("label"):
+        scores = run.table("scores")
+        if run.writes == "embedding":
+            scores = scores[written_vectors(scores["label"])]
+        for label, rows in scores.set_index("id").groupby("label"):
             values[str(label)] = rows.drop(columns="label") if run.writes == "embedding" else rows[run.writes]
     test = run.metrics.get("test", {})
     node = {

@@ -1,8 +1,10 @@
 """One snapshot as a trained model sees it: scores, the factors behind them, and what-ifs."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from kg.errors import InputError
 from kg.snapshot import Snapshot
 from risk.features import TIES, aligned, factor_of
 from risk.features.names import names_of
+from risk.features.neighbours import Surroundings
 from risk.inputs import Describer, Inputs, View
 from risk.tasks import Task
 
@@ -29,30 +32,46 @@ class Change:
     remove: Collection[str] = ()
 
 
+def describe(snapshot: Snapshot, ids: pd.Index, task: Task, view: View) -> dict[str, pd.DataFrame]:
+    """The tables of a scene of these nodes."""
+    describer = Describer(snapshot, view)
+    inputs = describer.today(ids)
+    return {name: getattr(inputs, name) for name in ("table", "links", "nodes", "edges")} | {
+        "signals": describer.surroundings.signals,
+        "cases": pd.DataFrame({"firm": describer.firm_numbers(ids)}, index=ids),
+        "scored": task.scored(snapshot).to_frame(index=False, name="id"),
+    }
+
+
 class Scene:
     """Holds the inputs of some firms or bonds. A score is the probability of the last class."""
 
     def __init__(
         self,
-        snapshot: Snapshot,
-        ids: pd.Index,
-        task: Task,
-        view: View,
+        tables: Mapping[str, pd.DataFrame],
+        as_of: date,
+        classes: tuple[str, ...],
         predict: Callable[[Inputs], np.ndarray],
+        *,
+        linked: bool,
     ) -> None:
-        self._describer, self._predict = Describer(snapshot, view), predict
-        self._snapshot, self._task = snapshot, task
-        self._inputs = self._describer.today(ids)
+        """``tables`` are from :func:`describe`, or from another scene's :meth:`tables`."""
+        self._tables, self._as_of, self._classes, self._predict = tables, as_of, classes, predict
+        self._inputs = Inputs(tables["table"], tables["links"], tables["nodes"], tables["edges"], linked)
         #: A row per node, by id.
-        self.features = self._inputs.table.set_axis(ids)
+        self.features = self._inputs.table.set_axis(tables["cases"].index)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """All that is slow to work out."""
+        return {**self._tables, "typical": self._typical}
 
     def inputs(self, ids: Iterable[str]) -> Inputs:
         return self._inputs.take(self._rows(ids))
 
     def probabilities(self, ids: Iterable[str] | None = None) -> pd.DataFrame:
         """A column per class, for ``ids`` or else for all that the task scores."""
-        ids = self._task.scored(self._snapshot) if ids is None else pd.Index(list(ids), name="id")
-        return pd.DataFrame(self._predict(self.inputs(ids)), index=ids, columns=self._task.classes)
+        ids = _index(self._tables["scored"]["id"] if ids is None else ids)
+        return pd.DataFrame(self._predict(self.inputs(ids)), index=ids, columns=self._classes)
 
     def score(self, ids: Iterable[str] | None = None) -> pd.Series:
         return self.probabilities(ids).iloc[:, -1].rename("pd")
@@ -62,10 +81,10 @@ class Scene:
 
         Peers are the firms of its industry: their median, or their commonest category.
         """
-        rows = self._rows([ids] if isinstance(ids, str) else ids)
+        rows = self._rows(ids)
         own = [column for column in self.features if factor_of(column) != TIES]
         shown = pd.Series(own).groupby([factor_of(column) for column in own], sort=False).first()
-        group, typical = self._peers
+        group, typical = self._groups, self._typical
         labels = np.array([names_of(factor) for factor in shown.index]).reshape(-1, 2)
         return pd.DataFrame(
             {
@@ -80,7 +99,7 @@ class Scene:
 
     def neighbours(self, ids: str | Iterable[str]) -> pd.DataFrame:
         """``id``, ``uid``, ``name`` and ``relation``, which says what the neighbour is to the node."""
-        named = pd.Index([ids] if isinstance(ids, str) else list(ids))
+        named = _index(ids)
         links = self.inputs(named).links
         parties = self._inputs.nodes[["uid", "name"]].iloc[links["source"]].reset_index(drop=True)
         return parties.assign(id=named[links["target"]], relation=links["relation"].astype(str))
@@ -98,17 +117,13 @@ class Scene:
         cuts = pd.DataFrame(
             [(i, uid) for i, c in enumerate(changes) for uid in c.remove], columns=["case", "uid"]
         )
-        if len(cuts):
-            cut = pd.MultiIndex.from_arrays(
-                [cuts["case"], pd.Index(inputs.nodes["uid"]).get_indexer(cuts["uid"])]
-            )
+        if len(cuts) and len(links):
+            cut = pd.MultiIndex.from_arrays([cuts["case"], self._uids.get_indexer(cuts["uid"])])
             links = links[~pd.MultiIndex.from_frame(links[["target", "source"]]).isin(cut)]
-            ties = self._describer.surroundings.tie_features(
-                links, self._describer.firm_numbers(self.features.index[rows])
-            )
+            ties = self._surroundings.tie_features(links, self._tables["cases"]["firm"].to_numpy()[rows])
             table |= dict(aligned(ties, [column for column in table if factor_of(column) == TIES]).items())
 
-        group, typical = self._peers
+        group, typical = self._groups, self._typical
         resets = pd.DataFrame(
             [(i, f) for i, c in enumerate(changes) for f in c.reset], columns=["case", "factor"]
         )
@@ -125,26 +140,43 @@ class Scene:
         return replace(inputs, table=pd.DataFrame(table, index=inputs.table.index), links=links)
 
     @cached_property
-    def _peers(self) -> tuple[np.ndarray, pd.DataFrame]:
-        """Each node's peer group, and a typical row for each group. The last group is the whole market."""
+    def _uids(self) -> pd.Index:
+        return pd.Index(self._inputs.nodes["uid"])
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self._tables["signals"], self._inputs.edges, len(self._inputs.nodes))
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        """Each node's peer group. Group -1 is the whole market."""
         table = self._inputs.table
         industry = table.get("industry_1", pd.Series(index=table.index, dtype=str))
-        group, names = pd.factorize(industry.where(industry.map(industry.value_counts()) >= _LEAST_PEERS))
-        typical = []
-        for members in [*(table[group == k] for k in range(len(names))), table]:
+        return pd.factorize(industry.where(industry.map(industry.value_counts()) >= _LEAST_PEERS))[0]
+
+    @cached_property
+    def _typical(self) -> pd.DataFrame:
+        """A typical row for each peer group."""
+        if "typical" in self._tables:
+            return self._tables["typical"]
+        table, group, typical = self._inputs.table, self._groups, []
+        for members in chain((table[group == k] for k in range(group.max(initial=-1) + 1)), [table]):
             commonest = members.select_dtypes(exclude="number").mode(dropna=False).reindex([0]).iloc[0]
             row = pd.concat([members.median(numeric_only=True), commonest])
             for name, value in commonest.dropna().items():
                 derived = [column for column in members if column.startswith(f"{name}:")]
                 row[derived] = members.loc[members[name] == value, derived].median()
             typical.append(row)
-        return group, pd.DataFrame(typical).astype(table.dtypes)
+        return pd.DataFrame(typical).astype(table.dtypes)
 
     def _rows(self, ids: Iterable[str]) -> np.ndarray:
-        named = pd.Index(list(ids))
+        named = _index(ids)
         rows = self.features.index.get_indexer(named)
         if (rows < 0).any():
-            raise InputError(
-                f"{named[rows < 0][0]} was not known on {self._snapshot.as_of}. Choose a later date."
-            )
+            raise InputError(f"{named[rows < 0][0]} was not known on {self._as_of}. Choose a later date.")
         return rows
+
+
+def _index(ids: str | Iterable[str]) -> pd.Index:
+    listed = [ids] if isinstance(ids, str) else ids if isinstance(ids, pd.Index | pd.Series) else list(ids)
+    return pd.Index(listed, dtype="str", name="id")

@@ -16,7 +16,7 @@ RETURN size(offered) AS searched, COLLECT {
     // What both are linked to, the rarest first.
     shares: COLLECT {
       MATCH (firm)-[a]-(common:CreditGraph)
-      WHERE a.until IS NULL AND common.embedding_run IS NOT NULL
+      WHERE a.until IS NULL AND NOT common:Statement|Lawsuit|DefaultEvent|Label|Portfolio
         AND EXISTS { (other)-[b]-(common) WHERE b.until IS NULL AND type(b) = type(a) }
       WITH DISTINCT common
       ORDER BY COUNT { (common)--() }, common.id

@@ -16,6 +16,8 @@ CALL (failed) {
   MATCH route = (failed)-[:ISSUED]->{0,1}()-[:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO]-()<-[:ISSUED]-{0,1}(issuer:Company:CreditGraph)
   WHERE all(r IN relationships(route) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true))
     AND none(bond IN nodes(route) WHERE coalesce(bond.maturity < $as_of, false)
+      AND none(version IN split(coalesce(bond.history, ''), '["')[1..]
+        WHERE version CONTAINS '"maturity"' AND toString($as_of) < split(version, '"')[2])
       AND NOT EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of })
   RETURN issuer, route
 }

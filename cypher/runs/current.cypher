@@ -1,15 +1,14 @@
 // The runs whose results are on the nodes now, with the node label and the property that each wrote.
+// A write-back replaces a property on a whole label at once, so one node speaks for all.
+MATCH (run:Run:CreditGraph)
+CALL (run) { MATCH (run)-[scored:SCORED]->(n) RETURN n, keys(scored)[0] AS property LIMIT 1 }
+WITH run, n, property WHERE n[property + '_run'] = run.id
+RETURN split(n.uid, ':')[0] AS label, property, run.id AS run
+UNION
+WITH EXISTS { (:Run:CreditGraph {task: 'link-prediction'}) } AS embedded WHERE embedded
 CALL () {
-  MATCH (n:Company:CreditGraph)
-  RETURN 'Company' AS label, n.pd_run AS pd, n.predicted_rating_run AS rating, n.embedding_run AS embedding
-  UNION
-  MATCH (n:Bond:CreditGraph)
-  RETURN 'Bond' AS label, n.pd_run AS pd, n.predicted_rating_run AS rating, n.embedding_run AS embedding
-  UNION
-  MATCH (n:Entity:CreditGraph)
-  RETURN 'Entity' AS label, null AS pd, null AS rating, n.embedding_run AS embedding
+  MATCH (n:Company:CreditGraph) WHERE n.embedding_run IS NOT NULL RETURN n LIMIT 1
+  UNION ALL
+  MATCH (n:Entity:CreditGraph) WHERE n.embedding_run IS NOT NULL RETURN n LIMIT 1
 }
-UNWIND [['pd', pd], ['predicted_rating', rating], ['embedding', embedding]] AS written
-WITH label, written[0] AS property, written[1] AS run
-WHERE run IS NOT NULL
-RETURN DISTINCT label, property, run
+RETURN split(n.uid, ':')[0] AS label, 'embedding' AS property, n.embedding_run AS run

@@ -18,7 +18,7 @@ from kg.errors import InputError
 from kg.loading.change import Change, Counts
 from kg.loading.inputs import Input, Options, Reading, find_inputs
 from kg.readers.table import Understanding
-from kg.store import ledger
+from kg.store import cache, ledger
 from kg.store.connection import Store
 
 log = logging.getLogger(__name__)
@@ -136,6 +136,9 @@ def _change(
     after = [source for source in before if source.id not in going] + adding
     counts = Change(store, before, after, fresh, resumed).apply()
     ledger.move(store, {"loaded": coming, None: going})
+    if going:
+        # What was taken out must not linger on the disk.
+        cache.clear(store)
     return counts
 
 

@@ -130,7 +130,7 @@ class LocalServer:
     def _configure(self) -> None:
         self._config.parent.mkdir(exist_ok=True)
         settings = (files(__package__) / "neo4j.conf").read_text()
-        settings = settings.format(port=_free_port(self._port()), page_cache=min(_memory_mb() // 8, 3072))
+        settings = settings.format(port=_free_port(self._port()), page_cache=min(_memory_mb() // 8, 1024))
         if (own := self._config.with_name("user.conf")).exists():
             settings += own.read_text()
         # Neo4j refuses a setting that is given twice, so the user's line replaces ours.
@@ -161,7 +161,7 @@ def _java(arguments: Sequence[str]) -> list[str]:
 
     from kg.server.jars import jar_folder
 
-    heap = os.environ.get("KG_HEAP") or f"{min(_memory_mb() // 4, 4096)}m"
+    heap = os.environ.get("KG_HEAP") or f"{min(_memory_mb() // 4, 3072)}m"
     opened = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")]
     options = [
         f"-Xmx{heap}",

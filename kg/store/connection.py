@@ -1,5 +1,7 @@
 """The driver, with its failures turned into one line each."""
 
+import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
+import cypher
 from kg.errors import ServerError, StoreError
 from kg.server.local import LocalServer
 from kg.workspace import external_address
@@ -21,6 +24,7 @@ class Store:
     """A workspace's Neo4j: the user's own server, or else the local one, which is started when needed."""
 
     def __init__(self, home: Path) -> None:
+        self.home = home
         self._external = external_address()
         self._local = LocalServer(home)
         #: Set while a lock is held in Neo4j, which a quiet restart of the server would lose.
@@ -59,6 +63,25 @@ class Store:
             self.close()
             self._open()
             return attempt()
+
+    def mark(self) -> str | None:
+        """A text that changes with each commit by any client, and with each start of the local server.
+
+        None for the user's own server, which may be a cluster, or be restored without our knowing.
+        """
+        if self._external:
+            return None
+        self.read("RETURN 1")
+        # Even a read ends with a bookmark, which names the last transaction that was committed.
+        bookmarks = sorted(self._driver.execute_query_bookmark_manager.get_bookmarks())
+        server = self._local.process()
+        return repr((server.pid, server.create_time(), bookmarks)) if server and bookmarks else None
+
+    def transaction_room(self) -> float:
+        """The bytes that the local server lets transactions hold. The user's own server is not asked."""
+        setting = "" if self._external else self.read(cypher.statement("store/transaction_room"))[0]["value"]
+        size = re.fullmatch(r"([\d.]+)([MG])iB", setting)
+        return float(size[1]) * 2 ** {"M": 20, "G": 30}[size[2]] if size else math.inf
 
     def session(self) -> neo4j.Session:
         # The shared bookmarks let a cluster's readers see what this process has written.

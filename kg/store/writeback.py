@@ -2,12 +2,14 @@
 one whole.
 """
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import neo4j
 
 from cypher import statement
+from kg.errors import StoreError
 from kg.schema import OWN_LABEL, WRITTEN_BACK
 from kg.store.connection import Store
 from kg.store.writer import quoted
@@ -16,12 +18,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BATCH_CELLS = 500_000
+#: What a transaction holds of Neo4j's heap for each node that it changes, and for each number of a vector.
+_NODE_BYTES, _NUMBER_BYTES = 5500, 24
+
+
+def require_heap(store: Store, nodes: int, width: int) -> None:
+    """Refuse a write-back of ``width`` numbers to each of ``nodes`` that one transaction cannot hold."""
+    needed = nodes * (_NODE_BYTES + width * _NUMBER_BYTES)
+    if needed > (room := store.transaction_room()):
+        raise StoreError(
+            f"Writing to {nodes:,} nodes at once needs about {needed / 1e9:.1f} GB of Neo4j's heap, and it "
+            f"allows {room / 1e9:.1f} GB. Run `kg db stop` and set KG_HEAP={math.ceil(needed / 0.6e9)}g."
+        )
 
 
 def write_back(
     store: Store, run: Mapping[str, Any], name: str | None, values: Mapping[str, "pd.Series | pd.DataFrame"]
 ) -> None:
     """Record ``run`` and make ``values`` (per label, by id) the property ``name`` of just those nodes."""
+    if values and name not in WRITTEN_BACK:
+        raise ValueError(f"{name!r} is not one of {WRITTEN_BACK}")
+    require_heap(store, sum(map(len, values.values())), max(map(_width, values.values()), default=0))
     if name == "embedding":
         for index in ("company_vectors", "entity_vectors"):
             store.write(statement(f"store/{index}"))
@@ -30,19 +47,22 @@ def write_back(
         tx.run(statement("store/lock"))
         tx.run(statement("store/put_run"), run=dict(run))
         for label, rows in values.items():
-            _replace(tx, run["id"], str(name), label, rows)
+            _put(tx, run["id"], str(name), label, rows)
+        # Firms and bonds can have scores from different runs. Vectors of two runs would not compare.
+        for labels in ["!Statement"] if name == "embedding" else map(quoted, values):
+            stale = f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run <> $run"
+            tx.run(f"{stale} REMOVE n.{name}, n.{name}_run", run=run["id"])
 
     store.transact(work, write=True)
 
 
-def _replace(
+def _width(rows: "pd.Series | pd.DataFrame") -> int:
+    return rows.shape[1] if rows.ndim == 2 else 1
+
+
+def _put(
     tx: neo4j.ManagedTransaction, run: str, name: str, label: str, rows: "pd.Series | pd.DataFrame"
 ) -> None:
-    if name not in WRITTEN_BACK:
-        raise ValueError(f"{name!r} is not one of {WRITTEN_BACK}")
-    tx.run(
-        f"MATCH (n:{quoted(label)}:{OWN_LABEL}) WHERE n.{name}_run IS NOT NULL REMOVE n.{name}, n.{name}_run"
-    )
     if name == "embedding":
         # This procedure stores 32-bit floats, half the size of a Cypher list.
         keep = f"WITH n, i CALL db.create.setNodeVectorProperty(n, '{name}', $values[i])"
@@ -52,7 +72,7 @@ def _replace(
         f"MATCH (r:{OWN_LABEL} {{uid: 'Run:' + $run}}) UNWIND range(0, size($uids) - 1) AS i "
         f"MATCH (n:{OWN_LABEL} {{uid: $uids[i]}}) SET n.{name}_run = $run {keep}"
     )
-    size = _BATCH_CELLS // (rows.shape[1] if rows.ndim == 2 else 10)
+    size = _BATCH_CELLS // max(_width(rows), 10)
     for start in range(0, len(rows), size):
         batch = rows.iloc[start : start + size]
         uids = [f"{label}:{key}" for key in batch.index]

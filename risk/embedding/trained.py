@@ -18,7 +18,7 @@ from embeddings.split import Split
 from embeddings.vectors import fold_in
 from kg.errors import InputError
 from risk import runs
-from risk.embedding.facts import Facts
+from risk.embedding.facts import Facts, labels_of
 
 if TYPE_CHECKING:
     from pykeen.models import ERModel
@@ -58,7 +58,7 @@ class Trained:
         vectors = self.final.vectors().numpy()
         scores = pd.DataFrame(vectors, columns=[str(axis) for axis in range(vectors.shape[1])])
         scores.insert(0, "id", self.entities.str.replace(r"^\w+:", "", regex=True))
-        scores.insert(0, "label", self.entities.str.replace(r"(?s):.*", "", regex=True))
+        scores.insert(0, "label", labels_of(self.entities))
         tensors = storage.under("split", vars(self.split)) | storage.under("final", self.final.tables())
         tensors |= storage.under("evaluated", self.evaluated.map(torch.clone).tables())
         facts = {"relations": list(self.relations), "recipe": asdict(self.recipe)}

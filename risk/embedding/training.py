@@ -17,14 +17,18 @@ from embeddings.fitting import Fit
 from embeddings.interactions import MODELS, interaction
 from embeddings.recipe import Effort, recipes
 from embeddings.split import Split
+from kg.capacity import require_room_for_graph
 from kg.errors import InputError
 from kg.graph import Graph
 from kg.snapshot import Snapshot
+from kg.store.writeback import require_heap
 from risk import runs
-from risk.embedding.facts import Facts
+from risk.embedding.facts import Facts, labels_of
 from risk.embedding.trained import Trained
 
 log = logging.getLogger(__name__)
+
+_BYTES = {"relationships": 300, "statements": 800}
 
 
 def train_embedding(
@@ -37,13 +41,13 @@ def train_embedding(
     when it is started again with the same settings on the same triples.
     """
     interaction(model)
-    run = _Job(graph, **settings).train(model)
+    run = _Job(graph, publish, **settings).train(model)
     return _publish(graph, run) if publish else run
 
 
 def compare(graph: Graph, *, publish: bool = False, **settings: Any) -> list[runs.Run]:
     """A run of each model on one split, best validation MRR first. ``publish`` writes that one back."""
-    job = _Job(graph, **settings)
+    job = _Job(graph, publish, **settings)
     found = sorted(map(job.train, MODELS), key=lambda run: -run.metrics.get("valid", {}).get("mrr", 0))
     if publish:
         found[0] = _publish(graph, found[0])
@@ -56,6 +60,7 @@ class _Job:
     def __init__(
         self,
         graph: Graph,
+        publish: bool,
         *,
         as_of: date | str | None = None,
         seed: int = 0,
@@ -71,9 +76,11 @@ class _Job:
         self.home, self.seed, self.device = graph.home, seed, choose(device)
         suited = partial(recipes, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
         suited(entities=1, triples=1)  # A wrong setting is refused before the graph is read.
+        require_room_for_graph(graph.store, "Embedding", _BYTES)
         log.info("Reading the graph")
         history = graph.history()
         snapshot = history.at(history.last_known if as_of is None else as_of)
+        del history
         self.as_of, self.fingerprint = snapshot.as_of, snapshot.fingerprint()
         self.facts = Facts.of(snapshot)
         self.split = self.facts.split(seed)
@@ -81,7 +88,10 @@ class _Job:
         self.recipes = suited(
             entities=domain.entities, triples=len(self.split.train), typed=bool(domain.types.any())
         )
-        self.notes = _notes(snapshot, self.split)
+        written = runs.written_vectors(labels_of(self.facts.entities))
+        if publish:
+            require_heap(graph.store, int(written.sum()), self.recipes[0].dim)
+        self.notes = _notes(snapshot, self.split, all_written=bool(written.all()))
         self.reading = time.perf_counter() - started
 
     def train(self, model: str) -> runs.Run:
@@ -147,14 +157,14 @@ class _Job:
 
 
 def _publish(graph: Graph, run: runs.Run) -> runs.Run:
-    log.info("Writing %d vectors to the graph", run.settings["nodes"])
+    log.info("Writing the vectors to the graph")
     started = time.perf_counter()
     runs.publish(graph, run)
     taken = time.perf_counter() - started
     return replace(run, seconds={**run.seconds, "write": taken, "total": run.seconds["total"] + taken})
 
 
-def _notes(snapshot: Snapshot, split: Split) -> tuple[str, ...]:
+def _notes(snapshot: Snapshot, split: Split, *, all_written: bool) -> tuple[str, ...]:
     notes = []
     if not len(split.test):
         notes.append("The graph has too few links to hold any out, so these vectors are untested.")
@@ -166,4 +176,8 @@ def _notes(snapshot: Snapshot, split: Split) -> tuple[str, ...]:
         notes.append(f"{unseen} test triples name a node that is in no training triple. They are counted.")
     if undated := snapshot.undated():
         notes.append(f"Undated descriptions count as always known: {', '.join(undated)}.")
+    if not all_written:
+        notes.append(
+            "On a graph this large, the vectors of bonds and persons are in the run, not on the nodes."
+        )
     return tuple(notes)

@@ -29,15 +29,14 @@ _MAX_LAWSUIT_SIGNALS = 12
 class Surroundings:
     """Each firm's signals, ready to be summed over any set of links. A firm never counts towards itself."""
 
-    def __init__(self, snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> None:
-        """``firms`` is the table of every firm's own features, in the snapshot's order."""
-        self.signals = _signals(snapshot, firms, ties)
-        self.distress = self.signals.columns.intersection(DISTRESS)
-        size = len(ties.nodes)
+    def __init__(self, signals: pd.DataFrame, edges: pd.DataFrame, size: int) -> None:
+        """For the :func:`signals` of the firms among ``size`` nodes with these ``edges``."""
+        self.signals = signals
+        self.distress = signals.columns.intersection(DISTRESS)
         # Values beside known-flags, so that one product gives both sums and counts. Row -1 is nobody's.
-        self._values = np.zeros((size + 1, 2 * self.signals.shape[1]), "float32")
-        self._values[: len(firms)] = np.hstack([self.signals.fillna(0), self.signals.notna()])
-        to_firms = ties.edges[ties.edges["target"] < len(firms)]
+        self._values = np.zeros((size + 1, 2 * signals.shape[1]), "float32")
+        self._values[: len(signals)] = np.hstack([signals.fillna(0), signals.notna()])
+        to_firms = edges[edges["target"] < len(signals)]
         self._reach = _incidence(to_firms["source"], to_firms["target"], (size + 1, size + 1))
         self._reached = self._reach @ self._values
 
@@ -93,8 +92,11 @@ class Surroundings:
         return pd.concat(parts, axis=1).astype("float32")
 
 
-def _signals(snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> pd.DataFrame:
-    """Distress from 0 to 1, and other figures as percentiles so that no outlier rules a mean."""
+def signals(snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> pd.DataFrame:
+    """Distress from 0 to 1, and other figures as percentiles so that no outlier rules a mean.
+
+    ``firms`` is the table of every firm's own features, in the snapshot's order.
+    """
     company = snapshot.nodes["Company"]
     today = pd.DataFrame({"id": company.index, "date": pd.Timestamp(snapshot.as_of)})
     events = default_events(snapshot)

@@ -21,7 +21,8 @@ from gnn.neighbourhood import Batch, CaseGraph
 from gnn.network import Network
 from gnn.rgcn_bkg import RGCNBKG
 from gnn.training import Loader
-from risk.capacity import choose_fanout, free_memory
+from kg.capacity import free_memory
+from risk.capacity import choose_fanout
 from risk.inputs import Inputs
 from risk.models.case_graph import Vocabulary, case_graph, category_links
 from risk.models.encoder import Encoder

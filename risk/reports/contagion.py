@@ -13,8 +13,8 @@ import pandas as pd
 
 from kg.chains import Step, chains
 from risk.reports import provenance
-from risk.reports.holdings import LOSS_RATE, check_share, held
-from risk.reports.profiles import profiles
+from risk.reports.holdings import LOSS_RATE, check_share
+from risk.reports.records import Records
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -68,8 +68,7 @@ def what_if(
     check_share("loss rate", loss_rate)
     check_share("threshold", threshold)
     walk = chains(graph, name, ROUNDS, as_of, limit=20_000, kinds=("guarantor", "owner"))
-    snapshot = graph.snapshot(walk.as_of)
-    firms = profiles(snapshot).assign(holding=held(snapshot)).rename(index="Company:{}".format)
+    firms = Records(graph).firms(walk.as_of).rename(index="Company:{}".format)
     gone = {party.uid for party in walk.exposed if party.defaulted}
     result = cascade(
         walk.origin.uid, walk.steps, firms["net_assets"].dropna().to_dict(), gone, loss_rate, threshold

@@ -12,9 +12,9 @@ from kg import formats
 from kg.errors import InputError
 from kg.search import find
 from risk.reports import pages, provenance, reasons, scores
-from risk.reports.holdings import held
-from risk.reports.precedents import NEAREST, Precedents
-from risk.reports.profiles import STALE_MONTHS, profiles
+from risk.reports.precedents import NEAREST
+from risk.reports.profiles import STALE_MONTHS
+from risk.reports.records import Records
 from risk.runs import Run
 
 if TYPE_CHECKING:
@@ -76,16 +76,16 @@ class Explainer:
     def __init__(self, graph: Graph, as_of: date | str | None = None) -> None:
         from risk.predictor import Predictor
 
-        history = graph.history()
-        self._graph, self.as_of = graph, scores.report_day(graph, history, as_of)
-        snapshot = history.at(self.as_of)
-        run = scores.run_on(graph, snapshot) or scores.latest_run(graph, self.as_of)
+        records = Records(graph)
+        self._graph, self.as_of = graph, scores.report_day(records, as_of)
+        exact = scores.run_on(records, self.as_of)
+        run = exact or scores.latest_run(graph, self.as_of)
         if run is None or self.as_of - run.as_of > _OLDEST_MODEL:
-            run = scores.train_for(graph, history, self.as_of)
-        self.run, self.scene = run, Predictor.load(run.folder).scene(snapshot)
-        self._scores, self._seen = self.scene.score(), scores.scores_of(run).index
-        self._firms = profiles(snapshot).assign(holding=held(snapshot))
-        self._precedents = Precedents.of(snapshot, self._firms)
+            run = exact = scores.train_for(records, self.as_of)
+        self.run, self.scene = run, records.scene(run, Predictor.load(run.folder), self.as_of)
+        stored = scores.scores_of(run)
+        self._scores, self._seen = stored if exact else self.scene.score(), stored.index
+        self._firms, self._precedents = records.firms(self.as_of), records.precedents(self.as_of)
 
     def explain(self, name: str) -> Explanation:
         """The explanation of the firm that ``name`` stands for."""
@@ -108,7 +108,7 @@ class Explainer:
         together = Change(firm, reset=chosen["figure"], remove=chosen["neighbour"])
         rows = reasons.in_words(rows).assign(effect=own[firm] - rows["pd_without"])
         figures = rows[rows["kind"] == "figure"].drop(columns=["id", "kind", "text"]).reset_index(drop=True)
-        market = self._scores.combine_first(own)
+        market = self._scores if firm in self._scores.index else pandas.concat([self._scores, own])
         alike = self._precedents.like(firm)
         ties = self.scene.neighbours(firm)["uid"].nunique()
         return Explanation(

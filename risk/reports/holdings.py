@@ -12,9 +12,8 @@ from kg import formats, library
 from kg.chains import Chains, chains
 from kg.errors import InputError, StoreError
 from kg.search import day_of
-from kg.snapshot import Snapshot
 from risk.reports import provenance
-from risk.reports.profiles import in_yuan, joined, profiles
+from risk.reports.records import Records
 from risk.reports.scores import latest_run, scores_of
 
 if TYPE_CHECKING:
@@ -84,12 +83,12 @@ def exposure(
     check_share("loss rate", loss_rate)
     day = day_of(as_of)
     walk = None if name is None else chains(graph, name, depth, day, limit=10_000)
-    snapshot = graph.snapshot(day)
-    rows = positions(snapshot)
+    records = Records(graph)
+    rows = records.positions(day)
     if rows.empty:
         raise StoreError(f"No holdings were known on {day}. Load a list of them with `kg load PATH`.")
     run = latest_run(graph, day)
-    firms = profiles(snapshot).reindex(rows["id"]).set_axis(rows.index)
+    firms = records.profiles(day).reindex(rows["id"]).set_axis(rows.index)
     rows["issuer"] = firms["name"].fillna(_UNKNOWN)
     rows["group"] = rows["id"].map(_group_heads(graph, rows["id"], day)).fillna(rows["issuer"])
     rows[["region", "industry"]] = firms[["region", "industry"]].fillna(_UNKNOWN)
@@ -106,33 +105,6 @@ def exposure(
         *([walk.cut] if walk and walk.cut else []),
     ]
     return Exposure(day, loss_rate, rows, walk and _along(walk, rows, loss_rate), tuple(notes))
-
-
-def positions(snapshot: Snapshot) -> pd.DataFrame:
-    """Each position once, with its issuer's ``id``. A joint bond is shared equally among its issuers.
-
-    ``amount`` is in yuan. An amount in another currency is in ``foreign_amount`` and joins no total.
-    """
-    issuers = joined(snapshot, "Company", "ISSUED", "Bond")[["head", "tail"]].rename(columns={"head": "id"})
-    bonds = joined(snapshot, "Portfolio", "HOLDS", "Bond").merge(issuers, on="tail", how="left")
-    bonds["amount"] /= bonds.groupby(["head", "tail"])["tail"].transform("size")
-    direct = joined(snapshot, "Portfolio", "HOLDS", "Company")
-    rows = pd.concat([bonds.assign(code=bonds["tail"]), direct.assign(id=direct["tail"])], ignore_index=True)
-    return pd.DataFrame(
-        {
-            "fund": rows["head"].map(snapshot.nodes["Portfolio"]["name"]).fillna(rows["head"]),
-            **{column: rows[column] for column in ("code", "maturity", "id")},
-            "security": rows["name"],
-            "amount": rows["amount"].where(in_yuan(rows)),
-            "foreign_amount": rows["amount"].mask(in_yuan(rows)),
-            "currency": rows["currency"],
-        }
-    )
-
-
-def held(snapshot: Snapshot) -> pd.Series:
-    """The yuan that all funds hold of each issuer, by id."""
-    return positions(snapshot).groupby("id")["amount"].sum(min_count=1)
 
 
 def check_share(what: str, value: float) -> None:

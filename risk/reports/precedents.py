@@ -21,7 +21,7 @@ class Precedents:
 
     #: ``id``, ``name``, ``period_end``, ``is_past`` and ``defaulted``, if that was within the year.
     cases: pd.DataFrame
-    percentiles: np.ndarray
+    percentiles: pd.DataFrame
 
     @classmethod
     def of(cls, snapshot: Snapshot, firms: pd.DataFrame) -> "Precedents":
@@ -35,26 +35,35 @@ class Precedents:
         cases = pd.DataFrame(
             {
                 "id": rows["head"],
-                "name": firms["name"].reindex(rows["head"]).to_numpy(),
+                "name": firms["name"].reindex(rows["head"]).array,
                 "period_end": rows["period_end"],
                 "defaulted": failed.where(failed <= end),
                 "is_past": on_record & ~(failed <= start),
             }
         )
-        return cls(cases, figures.rank(pct=True).to_numpy("float32"))
+        return cls(cases, figures.rank(pct=True).astype("float32"))
 
     def like(self, firm: str) -> pd.DataFrame:
-        """Every other firm's most similar past year, nearest first.
+        """The most similar past year of the nearest other firms and of all defaulters, nearest first.
 
         ``likeness`` is 1 less the mean gap in percentiles, over the figures that both report. A case must
         share at least half of the firm's figures.
         """
-        own = self.percentiles[self.cases["id"] == firm][-1:]
-        gaps = abs(self.percentiles - own) if len(own) else np.full_like(self.percentiles, np.nan)
-        shared = np.isfinite(gaps).sum(axis=1)
-        usable = self.cases["is_past"] & (shared >= max(np.isfinite(own).sum() / 2, _LEAST_FIGURES))
-        cases = self.cases.assign(likeness=1 - np.nansum(gaps, axis=1) / np.maximum(shared, 1))
-        cases = cases[usable & (cases["id"] != firm)].sort_values("likeness", ascending=False, kind="stable")
+        others = (self.cases["id"] != firm).to_numpy()
+        own = self.percentiles[~others][-1:].dropna(axis="columns")
+        total, shared = np.zeros((2, len(others)), "float32")
+        for name, value in own.max().dropna().items():
+            gaps = abs(self.percentiles[name].to_numpy() - value)
+            total += np.fmax(gaps, 0)
+            shared += gaps >= 0
+        usable = self.cases["is_past"] & others & (shared >= max(own.size / 2, _LEAST_FIGURES))
+        cases = self.cases.assign(likeness=1 - total.astype(float) / np.maximum(shared, 1))[usable]
+        # Only those that an explanation can show are sorted.
+        years = int(cases["period_end"].nunique())
+        near = cases["likeness"] >= cases["likeness"].nlargest(NEAREST * years).min()
+        cases = cases[near | cases["defaulted"].notna()].sort_values(
+            "likeness", ascending=False, kind="stable"
+        )
         return cases.drop_duplicates("id").drop(columns="is_past").reset_index(drop=True)
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kg import formats
+from kg.columns import among
 from kg.readers.grades import SCALES
 
 if TYPE_CHECKING:
@@ -77,14 +78,15 @@ def _neighbours(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.In
     rows = links.groupby(["id", "uid"], as_index=False).agg(label=("name", "first"))
     roles = (links["relation"] + ", ").groupby([links["id"], links["uid"]]).sum()
     firm = rows["uid"].str.removeprefix("Company:")
+    failed = among(firm, defaulted)
     rows = rows.assign(
         kind="neighbour",
         factor=rows["uid"],
         label=rows["label"].fillna(firm),
         label_zh=rows["label"].fillna(firm),
         value=roles.astype("str").str.removesuffix(", ").to_numpy(),
-        trend=pd.Series("in default", rows.index).where(firm.isin(defaulted)),
-        risk=firm.map(scores).mask(firm.isin(defaulted), 1.0),
+        trend=pd.Series("in default", rows.index).where(failed),
+        risk=firm.map(scores).mask(failed, 1.0),
     )
     return rows.sort_values("risk", ascending=False, kind="stable").groupby("id").head(MOST_NEIGHBOURS)
 

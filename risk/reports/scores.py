@@ -16,8 +16,7 @@ from risk import runs
 
 if TYPE_CHECKING:
     from kg.graph import Graph
-    from kg.history import History
-    from kg.snapshot import Snapshot
+    from risk.reports.records import Records
 
 #: The PD at which each grade ends and the next begins. From G3 on, a grade is twice as risky as the last.
 GRADE_LIMITS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16)
@@ -25,8 +24,6 @@ GRADES = tuple(f"G{number}" for number in range(1, len(GRADE_LIMITS) + 2))
 #: The share of issuers, riskiest first, that is on watch.
 WATCH_SHARE = 0.05
 
-#: What a list of holdings brings with it. None of it is news about an issuer.
-_POSITIONS = ("HOLDS", "ISSUED", "HAS_CATEGORY")
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +45,11 @@ def flagged(scores: pd.Series, share: float) -> pd.Series:
 
 def scores_of(run: runs.Run) -> pd.Series:
     """A run's PD for each firm, by id."""
-    return run.table("scores").set_index("id")["pd"]
+    return run.table("scores", ["id", "pd"]).set_index("id")["pd"]
+
+
+def scores_firms(run: runs.Run) -> bool:
+    return run.writes == "pd" and bool(run.table("scores", ["label"])["label"].eq("Company").any())
 
 
 def issuer_runs(graph: Graph, day: date) -> list[runs.Run]:
@@ -57,8 +58,8 @@ def issuer_runs(graph: Graph, day: date) -> list[runs.Run]:
     found = [
         run
         for run in runs.list_runs(graph.home)
-        if run.writes == "pd" and run.as_of <= day and (current is None or run.task == current.task)
-        if run.table("scores")["label"].eq("Company").any()
+        if run.as_of <= day and (current is None or run.task == current.task)
+        if scores_firms(run)
     ]
     return sorted(found, key=lambda run: (run.as_of, run == current, run.created), reverse=True)
 
@@ -67,28 +68,24 @@ def latest_run(graph: Graph, day: date) -> runs.Run | None:
     return next(iter(issuer_runs(graph, day)), None)
 
 
-def report_day(graph: Graph, history: History, as_of: date | str | None) -> date:
+def report_day(records: Records, as_of: date | str | None) -> date:
     """``as_of``; else the current run's day, unless there has been news since; else the last day of news."""
     if as_of is not None:
         return as_date(as_of)
-    if current := runs.current(graph):
-        since, today = pd.Timestamp(current.as_of), pd.Timestamp(date.today())
-        dated = (
-            frame["known_from"] for kind, frame in history.edges.items() if kind.relation not in _POSITIONS
-        )
-        if not any(days.between(since, today, inclusive="right").any() for days in dated):
-            return current.as_of
-    return history.last_known
+    if (current := runs.current(records.graph)) and not records.has_news(current.as_of):
+        return current.as_of
+    return records.last_known()
 
 
-def run_on(graph: Graph, snapshot: Snapshot, model: str | None = None) -> runs.Run | None:
-    """A run that scored exactly this snapshot."""
-    wanted = (snapshot.as_of, snapshot.fingerprint())
-    matching = (run for run in issuer_runs(graph, snapshot.as_of) if (run.as_of, run.fingerprint) == wanted)
-    return next((run for run in matching if model in (None, run.model)), None)
+def run_on(records: Records, day: date, model: str | None = None) -> runs.Run | None:
+    """A run that scored exactly what was known on that day."""
+    found = (
+        run for run in issuer_runs(records.graph, day) if run.as_of == day and model in (None, run.model)
+    )
+    return next((run for run in found if run.fingerprint == records.fingerprint(day)), None)
 
 
-def train_for(graph: Graph, history: History, day: date, model: str | None = None) -> runs.Run:
+def train_for(records: Records, day: date, model: str | None = None) -> runs.Run:
     """Train as the current run was trained, on what was known by ``day``.
 
     The scores go onto the nodes only if they are the newest, and no other model was asked for.
@@ -98,14 +95,15 @@ def train_for(graph: Graph, history: History, day: date, model: str | None = Non
 
     if model not in (None, *MODELS):
         raise InputError(f"Model {model!r} gives no PD. Choose from {', '.join(MODELS)}.")
-    current = runs.current(graph)
+    graph, current = records.graph, runs.current(records.graph)
+    newest = day >= report_day(records, None) and (current is None or day >= current.as_of)
+    records.forget()
     _log.info("No run has scored what was known on %s, so one is being trained", day)
     if current is None:
-        return risk.train(graph, model or "auto", as_of=day, publish=day >= history.last_known)
+        return risk.train(graph, model or "auto", as_of=day, publish=newest)
     task = Predictor.load(current.folder).task
     if model not in (None, current.model):
         return risk.train(graph, model, task, as_of=day, publish=False)
-    newest = day >= max(current.as_of, report_day(graph, history, None))
     return risk.train(
         graph, current.model, task, as_of=day, seed=current.seed, publish=newest, **current.settings
     )

@@ -15,18 +15,17 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from kg import formats
+from kg.columns import among
 from kg.errors import InputError, StoreError
 from kg.search import day_of
-from kg.store import ledger
 from risk.reports import provenance, reasons, scores
-from risk.reports.holdings import check_share, held
-from risk.reports.profiles import profiles
+from risk.reports.holdings import check_share
+from risk.reports.records import Records
 from risk.reports.workbook import spreadsheet_csv, workbook
 from risk.runs import Run
 
 if TYPE_CHECKING:
     from kg.graph import Graph
-    from kg.history import History
     from risk.predictor import Predictor
 
 #: What a list keeps in its run's folder, so that it can be read again without the model. The number is
@@ -90,17 +89,13 @@ def watchlist(
     even loaded: the list is that of the latest run up to the day, with the reasons that are stored.
     """
     check_share("share on watch", share)
-    history = cache(graph.history)
-    run = _fresh_run(graph, history(), as_of, model) if train else _stored_run(graph, day_of(as_of))
+    records = Records(graph)
+    run = _fresh_run(records, as_of, model) if train else _stored_run(graph, day_of(as_of))
     pds, folder = scores.scores_of(run), run.folder / _FOLDER
-    holdings_day = run.as_of if as_of else max(run.as_of, date.today())
-    firms = _kept(
-        folder / f"firms-{ledger.revision(graph.store)}-{'then' if as_of else holdings_day}.parquet",
-        lambda: profiles(history().at(run.as_of)).assign(holding=held(history().at(holdings_day))),
-    )
+    firms = records.firms(run.as_of, held_on=None if as_of else max(run.as_of, date.today()))
     earlier_run = _last_list(graph, run)
     if train:
-        _work_out(run, history(), firms, look_back=earlier_run is None)
+        _work_out(run, records, firms, look_back=earlier_run is None)
     why = _kept_or_empty(folder / "reasons.parquet", [*reasons.COLUMNS, "text", "place"])
     since: date | None
     if earlier_run:
@@ -140,10 +135,10 @@ def watchlist(
     )
 
 
-def _fresh_run(graph: Graph, history: History, as_of: date | str | None, model: str | None) -> Run:
-    day = scores.report_day(graph, history, as_of)
-    run = scores.run_on(graph, history.at(day), model) or scores.train_for(graph, history, day, model)
-    if run.writes != "pd" or not run.table("scores")["label"].eq("Company").any():
+def _fresh_run(records: Records, as_of: date | str | None, model: str | None) -> Run:
+    day = scores.report_day(records, as_of)
+    run = scores.run_on(records, day, model) or scores.train_for(records, day, model)
+    if not scores.scores_firms(run):
         raise InputError(
             f"No issuer could be given a PD as of {day}. Load recent statements, or choose --as-of."
         )
@@ -167,7 +162,7 @@ def _months_before(run: Run) -> date:
     return (pd.Timestamp(run.as_of) - _LOOK_BACK).date()
 
 
-def _work_out(run: Run, history: History, firms: pd.DataFrame, *, look_back: bool) -> None:
+def _work_out(run: Run, records: Records, firms: pd.DataFrame, *, look_back: bool) -> None:
     """Store whatever needs the model and is not stored yet."""
     failed = firms.index[firms["defaulted"].notna()]
 
@@ -180,13 +175,13 @@ def _work_out(run: Run, history: History, firms: pd.DataFrame, *, look_back: boo
     def explained() -> pd.DataFrame:
         pds = scores.scores_of(run)
         _log.info("Finding the reasons for %s", formats.count(len(pds), "score"))
-        scene = predictor().scene(history.at(run.as_of))
+        scene = records.scene(run, predictor(), run.as_of)
         batches = (pds.index[start : start + 5000] for start in range(0, len(pds), 5000))
         tops = [reasons.top_reasons(reasons.counterfactuals(scene, pds, ids, failed), pds) for ids in batches]
         return pd.concat(tops, ignore_index=True)
 
     def earlier() -> pd.DataFrame:
-        then = history.at(_months_before(run))
+        then = records.snapshot(_months_before(run))
         if predictor().task.kind != "forward" or predictor().task.scored(then).empty:
             return pd.DataFrame({"pd": []})
         # The model has learnt of the defaults since, so its earlier view of those firms is hindsight.
@@ -215,7 +210,7 @@ def _table(
     firms: pd.DataFrame, pds: pd.Series, before: pd.Series, why: pd.DataFrame, share: float
 ) -> pd.DataFrame:
     """Every firm known on the day, scored or not. One in default is not scored, whatever the run says."""
-    pds = pds[pds.index.isin(firms.index[firms["defaulted"].isna()])]
+    pds = pds[among(pds.index, firms.index[firms["defaulted"].isna()])]
     industry = firms["industry"].reindex(pds.index)
     texts = why.pivot(index="id", columns="place", values="text").reindex(columns=[1, 2, 3])
     table = firms.join(texts.set_axis(_REASONS, axis=1).astype("str")).assign(

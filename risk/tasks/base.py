@@ -2,10 +2,14 @@
 
 from typing import ClassVar, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from kg.schema import ALWAYS, EdgeType
 from kg.snapshot import Snapshot
+
+_UNKNOWN_TERM = pd.DateOffset(years=5)
 
 
 class BaseTask(BaseModel):
@@ -42,6 +46,13 @@ def issuers(snapshot: Snapshot) -> pd.Series:
 
 
 def outstanding(snapshot: Snapshot) -> pd.Index:
-    """The bonds that have started and not matured, as far as is known."""
+    """The bonds that have started and not matured.
+
+    One with no known maturity counts for ``_UNKNOWN_TERM`` from its start or first mention, and for as long
+    as a fund holds it.
+    """
     bonds, today = snapshot.nodes["Bond"], pd.Timestamp(snapshot.as_of)
-    return bonds.index[~(bonds["start"] > today) & ~(bonds["maturity"] <= today)]
+    since = bonds["start"].fillna(bonds["known_from"].mask(bonds["known_from"] == pd.Timestamp(ALWAYS)))
+    held = np.isin(np.arange(len(bonds)), snapshot.edges[EdgeType("Portfolio", "HOLDS", "Bond")]["tail"])
+    end = bonds["maturity"].fillna(since.mask(held) + _UNKNOWN_TERM)
+    return bonds.index[~(bonds["start"] > today) & ~(end <= today)]

@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field
 
+from kg.columns import among
 from kg.errors import InputError
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
@@ -102,7 +103,9 @@ class ForwardTask(BaseTask):
     def _sound(self, snapshot: Snapshot, ids: pd.Index) -> pd.Index:
         """``ids`` without those in default, and without the bonds of a firm in default."""
         failed = default_events(snapshot)["head"]
-        return ids[~ids.isin(failed) & ~self.groups(snapshot, ids).isin(failed)].sort_values().rename("id")
+        return (
+            ids[~among(ids, failed) & ~among(self.groups(snapshot, ids), failed)].sort_values().rename("id")
+        )
 
 
 def _first(events: pd.DataFrame, after: date, until: date) -> pd.Series:

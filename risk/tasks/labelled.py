@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from kg.columns import among
 from kg.errors import InputError
 from kg.snapshot import Snapshot
 from risk.features.events import grades
@@ -97,7 +98,7 @@ class RatingTask(BaseTask):
     def cases(self, snapshot: Snapshot) -> pd.DataFrame:
         """``id``, ``date``, ``y`` and ``split``, for the rated firms that have a statement."""
         rows = grades(snapshot, "Company")
-        rows = rows[(rows["scale"] == self.scale) & rows["head"].isin(self.scored(snapshot))]
+        rows = rows[(rows["scale"] == self.scale) & among(rows["head"], self.scored(snapshot))]
         if rows.empty:
             raise InputError(
                 f"Task {self.name} needs firms with a statement and a grade on the {self.scale} scale by "

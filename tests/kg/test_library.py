@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from kg import library
@@ -233,3 +234,19 @@ def test_riskiest_and_distrusted_issuers_use_no_later_run(graph):
     assert [row["name"] for row in riskiest] == [name(firm) for firm in sound[:5]]
     distrusted = rows(graph, "distrusted_issuers", as_of=day)
     assert [row["name"] for row in distrusted] == [name(firm) for firm in sound if notch(firm) <= 3]
+
+
+def test_terms_learnt_later_do_not_change_an_earlier_answer(graph):
+    bond = {"code": ["1.SH", "2.SH"], "issuer": ["a", "b"], "guarantor": ["b", "a"], "start": "2020-01-01"}
+    graph.load(pd.DataFrame(bond | {"underwriter": "u"}), as_of="2020-02-01")
+    failures = {"code": ["1.SH", None], "issuer": ["a", "b"], "default_date": ["2021-03-01", "2021-04-01"]}
+    graph.load(pd.DataFrame(failures), as_of="2021-05-01")
+    queries = ("guarantee_circles", "default_sequences", "underwriter_record")
+    before = [rows(graph, query, as_of="2021-06-01") for query in queries]
+    report = {"code": bond["code"], "issuer": bond["issuer"], "default_date": "2022-01-01"}
+    graph.load(pd.DataFrame(report | {"amount": 5e8, "maturity": "2021-01-01"}), as_of="2022-02-01")
+    assert [len(found) for found in before] == [1, 1, 1]
+    assert len(before[1][0]["links"]) == 2
+    assert [rows(graph, query, as_of="2021-06-01") for query in queries] == before
+    assert rows(graph, "guarantee_circles")[0]["weakest"] == 5e8
+    assert rows(graph, "underwriter_record")[0]["defaulted_amount"] == 1e9

@@ -201,3 +201,13 @@ def test_folds_hold_out_every_case_once_and_never_divide_an_issuer(rows, seed):
     folds = folds_by_issuer(cases, 3, seed)
     assert sorted(np.concatenate([held for _, held in folds])) == list(cases.index)
     assert all(set(cases["group"][train]).isdisjoint(cases["group"][held]) for train, held in folds)
+
+
+@pytest.mark.parametrize(
+    ("day", "expected"), [("2014-12-31", ["HELD.IB", "OLD.IB"]), ("2015-01-01", ["HELD.IB"])]
+)
+def test_a_bond_of_unknown_maturity_lasts_five_years_or_while_held(graph, day, expected):
+    bonds = pd.DataFrame({"code": ["OLD.IB", "HELD.IB"], "issuer": "a", "start": "2010-01-01"})
+    holdings = pd.DataFrame({"portfolio": ["f"], "code": "HELD.IB", "amount": 1e6, "date": "2014-06-30"})
+    graph.load(bonds, holdings)
+    assert list(load_task("bond-default").scored(graph.snapshot(day))) == expected

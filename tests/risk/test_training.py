@@ -194,7 +194,7 @@ def test_a_mistake_is_one_line(market, cli, arguments, words):
 
 
 def test_a_job_that_cannot_fit_is_refused_with_an_estimate(market, monkeypatch):
-    monkeypatch.setattr("risk.training.free_memory", lambda: 1000)
+    monkeypatch.setattr("kg.capacity.free_memory", lambda: 1000)
     with pytest.raises(InputError, match=r"needs about \d+\.\d GB"):
         risk.train(market)
 

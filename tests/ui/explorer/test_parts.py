@@ -17,7 +17,7 @@ import ui.explorer
 from kg import library
 from kg.chains import KINDS
 from kg.sample import AS_OF
-from risk.reports.holdings import held
+from risk.reports.positions import held, positions
 from risk.reports.profiles import profiles
 from ui.explorer import layout, values
 from ui.explorer.dossier import Dossier
@@ -72,7 +72,7 @@ def test_values_are_spelt_out(demo_graph, expression, text):
 @pytest.mark.parametrize("day", [date(2023, 6, 30), AS_OF])
 def test_drawings_and_reports_agree_on_holdings_and_defaults(demo_graph, day):
     snapshot = demo_graph.snapshot(day)
-    firms = profiles(snapshot).assign(held=held(snapshot))
+    firms = profiles(snapshot).assign(held=held(positions(snapshot)))
     rows = demo_graph.store.read(
         cypher.statement("explorer/standing"), uids=list("Company:" + firms.index), as_of=day
     )

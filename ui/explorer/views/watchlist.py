@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from kg import formats
+from kg.columns import among
 from kg.sample import PREFIX
 from risk.reports import Watchlist
 from risk.reports.workbook import spreadsheet_csv
@@ -155,4 +156,4 @@ def _filtered(rows: pd.DataFrame, watch: Watchlist) -> pd.DataFrame:
                 keep &= firms[name].isin(wanted)
         if firms["holding"].any() and address.flag(t("Only what we hold"), "held"):
             keep &= firms["holding"] > 0
-    return rows[rows["id"].isin(firms.loc[keep.to_numpy(), "id"])]
+    return rows[among(rows["id"], firms.loc[keep.to_numpy(), "id"])]
