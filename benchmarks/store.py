@@ -17,6 +17,7 @@ from torch_geometric.data import HeteroData
 
 import kg
 from kg.server.local import LocalServer
+from kg.store import cache
 
 MERGE = """
 UNWIND $rows AS row
@@ -49,6 +50,11 @@ def merge_batches(graph: kg.Graph, path: Path) -> None:
     graph.store.write("CREATE CONSTRAINT peer IF NOT EXISTS FOR (c:Company) REQUIRE c.name IS UNIQUE")
     for batch in pd.read_csv(path, chunksize=10_000):
         graph.store.write(MERGE, rows=batch.to_dict("records"), source=path.name)
+
+
+def fresh_export(graph: kg.Graph) -> object:
+    cache.clear(graph.store)
+    return graph.snapshot().to_pyg()
 
 
 def record_per_edge(graph: kg.Graph) -> HeteroData:
@@ -93,7 +99,7 @@ def main() -> None:
             peer_load = seconds(lambda: merge_batches(graph, path))
         with empty_graph(Path(scratch) / "ours") as graph:
             load = seconds(lambda: graph.load(path))
-            ways = (lambda: graph.snapshot().to_pyg(), lambda: record_per_edge(graph))
+            ways = (lambda: fresh_export(graph), lambda: record_per_edge(graph))
             # Each way runs once to warm the server, which also shows that they agree.
             assert [way().num_edges for way in ways] == [count, count]
             export, peer_export = (min(seconds(way) for _ in range(2)) for way in ways)

@@ -25,8 +25,16 @@ def require_room(job: str, needed: float, advice: str = "load fewer files") -> N
         )
 
 
+def graph_size(store: Store) -> dict[str, int]:
+    """The numbers of ``nodes``, ``relationships``, ``firms`` and ``statements``."""
+    return store.read(statement("store/size"))[0].data()
+
+
+def graph_bytes(size: Mapping[str, int], each: Mapping[str, int]) -> int:
+    return sum(size[name] * amount for name, amount in each.items())
+
+
 def require_room_for_graph(store: Store, job: str, each: Mapping[str, int]) -> None:
-    """``each`` has the job's bytes for each of the ``nodes``, ``relationships``, ``firms`` and so on."""
-    counts = store.read(statement("store/size"))[0]
-    needed = sum(counts[name] * size for name, size in each.items())
-    require_room(f"{job} {counts['relationships']:,} relationships", needed)
+    """``each`` has the job's bytes for each element that :func:`graph_size` counts."""
+    size = graph_size(store)
+    require_room(f"{job} {size['relationships']:,} relationships", graph_bytes(size, each))

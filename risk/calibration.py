@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 #: The slope never reaches zero, so calibration cannot reverse or erase a ranking.
@@ -22,6 +21,8 @@ class Calibration:
         cls, logits: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None, *, pull: float = 1
     ) -> "Calibration":
         """For ``logits [members, cases, classes]``. ``pull`` draws the slopes towards a plain average."""
+        from scipy.optimize import minimize
+
         members, cases, classes = logits.shape
         weight = np.ones(cases) if weight is None else weight
         truth, centred = np.eye(classes)[y], logits - logits.mean(2, keepdims=True)

@@ -38,7 +38,7 @@ class Inputs:
     def take(self, rows: np.ndarray) -> Inputs:
         """These cases, which may repeat, over the same graph."""
         return replace(
-            self, table=self.table.iloc[rows].reset_index(drop=True), links=_into(rows, self.links)
+            self, table=self.table.iloc[rows].reset_index(drop=True), links=links_into(rows, self.links)
         )
 
     def within(self, hops: int) -> Inputs:
@@ -146,7 +146,7 @@ class Describer:
                 id=self._ids.to_series().reset_index(drop=True).reindex(firm).fillna("").array
             )
             table = company_features(self._snapshot, firms, years=self._view.years)
-        links = _into(firm, self._ties.edges)
+        links = links_into(firm, self._ties.edges)
         if self._view.node == "Bond":
             table = table.join(
                 bond_features(self._snapshot, cases).drop(columns=table.columns, errors="ignore")
@@ -154,7 +154,7 @@ class Describer:
             bond = self._snapshot.nodes["Bond"].index.get_indexer(cases["id"])
             # Which banks and guarantors the issuer's other bonds have may lie in this bond's future.
             inherited = links[~links["relation"].str.endswith(("underwriter", "agency", "guarantor"))]
-            links = pd.concat([inherited, _into(bond, self._ties.to_bonds)], ignore_index=True)
+            links = pd.concat([inherited, links_into(bond, self._ties.to_bonds)], ignore_index=True)
         table = pd.concat(
             [table, self._peers(cases, firm), self.surroundings.tie_features(links, firm)], axis=1
         )
@@ -186,7 +186,7 @@ class Describer:
         return np.random.default_rng(self._view.seed) if self._view.links == "shuffled" else None
 
 
-def _into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:
+def links_into(targets: np.ndarray, edges: pd.DataFrame) -> pd.DataFrame:
     """The ``edges`` into each of ``targets``, renumbered by its position there."""
     chosen = pd.DataFrame({"target": targets, "new": np.arange(len(targets))})
     return chosen.merge(edges, on="target").drop(columns="target").rename(columns={"new": "target"})

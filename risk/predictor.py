@@ -15,7 +15,6 @@ from kg.errors import InputError
 from kg.snapshot import Snapshot
 from risk.calibration import Calibration
 from risk.inputs import Inputs, View
-from risk.metrics import best_threshold
 from risk.models.base import Model
 from risk.sample import Sample, folds_by_issuer, rare_issuers
 from risk.scene import Scene, describe
@@ -37,6 +36,8 @@ class Predictor:
     @classmethod
     def fit(cls, model: Model, sample: Sample, task: Task, view: View) -> Predictor:
         """Train a fresh copy of ``model`` in folds by issuer, and calibrate on what each fold held out."""
+        from risk.metrics import best_threshold
+
         if rare_issuers(sample.cases) < 2:
             raise InputError(f"Task {task.name} has too few outcomes outside its test cases. Load more.")
         model = model.fresh()

@@ -8,20 +8,22 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from kg.columns import positions
 from kg.errors import InputError
 from kg.snapshot import Snapshot
 from risk.features import TIES, aligned, factor_of
 from risk.features.names import names_of
 from risk.features.neighbours import Surroundings
-from risk.inputs import Describer, Inputs, View
+from risk.inputs import Describer, Inputs, View, links_into
 from risk.tasks import Task
 
 _CHANGES_AT_ONCE = 50_000
 _LEAST_PEERS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     """A what-if for one node. Every other node stays as it is."""
 
@@ -118,11 +120,15 @@ class Scene:
             [(i, uid) for i, c in enumerate(changes) for uid in c.remove], columns=["case", "uid"]
         )
         if len(cuts) and len(links):
-            cut = pd.MultiIndex.from_arrays([cuts["case"], self._uids.get_indexer(cuts["uid"])])
-            links = links[~pd.MultiIndex.from_frame(links[["target", "source"]]).isin(cut)]
-            ties = self._surroundings.tie_features(links, self._tables["cases"]["firm"].to_numpy()[rows])
-            table |= dict(aligned(ties, [column for column in table if factor_of(column) == TIES]).items())
-
+            sources = positions(cuts["uid"], inputs.nodes["uid"])
+            size = len(inputs.nodes) + 1
+            links = links[~np.isin(links["target"] * size + links["source"], cuts["case"] * size + sources)]
+            cases = cuts["case"].unique()
+            ties = self._surroundings.tie_features(
+                links_into(cases, links), self._tables["cases"]["firm"].to_numpy()[rows[cases]]
+            )
+            for column, values in aligned(ties, [name for name in table if factor_of(name) == TIES]).items():
+                _put(table, column, cases, values.to_numpy())
         group, typical = self._groups, self._typical
         resets = pd.DataFrame(
             [(i, f) for i, c in enumerate(changes) for f in c.reset], columns=["case", "factor"]
@@ -134,14 +140,8 @@ class Scene:
             chosen[name] = cases[table[name].array[cases] != typical[name].array[group[rows[cases]]]]
         for column in table:
             if (cases := chosen.get(factor_of(column))) is not None:
-                values = table[column].array.copy()
-                values[cases] = typical[column].array[group[rows[cases]]]
-                table[column] = pd.Series(values)
-        return replace(inputs, table=pd.DataFrame(table, index=inputs.table.index), links=links)
-
-    @cached_property
-    def _uids(self) -> pd.Index:
-        return pd.Index(self._inputs.nodes["uid"])
+                _put(table, column, cases, typical[column].array[group[rows[cases]]])
+        return replace(inputs, table=pd.DataFrame(table, copy=False), links=links)
 
     @cached_property
     def _surroundings(self) -> Surroundings:
@@ -175,6 +175,12 @@ class Scene:
         if (rows < 0).any():
             raise InputError(f"{named[rows < 0][0]} was not known on {self._as_of}. Choose a later date.")
         return rows
+
+
+def _put(table: dict[str, pd.Series], column: str, rows: np.ndarray, values: ArrayLike) -> None:
+    changed = table[column].array.copy()
+    changed[rows] = values
+    table[column] = pd.Series(changed, copy=False)
 
 
 def _index(ids: str | Iterable[str]) -> pd.Index:

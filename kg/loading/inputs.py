@@ -19,7 +19,7 @@ from kg.facts.claims import COLUMNS, Claims
 from kg.facts.tables import claim_table
 from kg.readers.mapping import IGNORE, Mapping, read_mapping
 from kg.readers.recognise import UnknownTable, by_period, recognise
-from kg.readers.sheets import SUFFIXES, Sheet, from_frame, read_sheets
+from kg.readers.sheets import SUFFIXES, WORKBOOKS, Sheet, from_frame, read_sheets
 from kg.readers.table import Table, Understanding, read_table, understand
 from kg.store.ledger import Source
 
@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 MAX_FILE_BYTES = 2 << 30
+#: The peak memory of a load for each byte of a file. Workbooks and Parquet are compressed.
+_BYTES, _BYTES_OF = 8, {".parquet": 18, **dict.fromkeys(set(WORKBOOKS) - {".xls"}, 25)}
 _FOLDER_FORMATS = {"triples": triples.FILES, "smesd": smesd.FILES}
 
 
@@ -106,6 +108,18 @@ class Found:
             notes + claims.notes + [f.message for f in claims.findings if f.kind == "leak"],
         )
 
+    def memory(self) -> int:
+        """About how many bytes it takes to load."""
+        if isinstance(self.content, pd.DataFrame):
+            return 3 * int(self.content.memory_usage().sum())
+        return sum(path.stat().st_size * _BYTES_OF.get(path.suffix.lower(), _BYTES) for path in self._paths())
+
+    def _paths(self) -> list[Path]:
+        assert isinstance(self.content, Path)
+        return (
+            [self.content / name for name in _FOLDER_FORMATS[self.format]] if self.format else [self.content]
+        )
+
     def _sheets(self, options: Options) -> Iterator[Sheet]:
         if isinstance(self.content, Path):
             yield from read_sheets(self.content, options.mapping)
@@ -149,9 +163,7 @@ class Found:
             digest.update(repr(list(self.content.columns)).encode())
             digest.update(pd.util.hash_pandas_object(self.content, index=False).to_numpy().tobytes())
             return digest.hexdigest()
-        for path in (
-            [self.content / name for name in _FOLDER_FORMATS[self.format]] if self.format else [self.content]
-        ):
+        for path in self._paths():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()

@@ -43,18 +43,23 @@ class Reader:
             for n, kind in properties.items()
         ]
         # A list comprehension keeps nulls in their place, where collect() would drop them.
-        columns = [f"[x IN chunk | {read}] AS c{at}" for at, read in enumerate([*numbers.values(), *reads])]
+        lists = [f"[x IN chunk | {read}]" for read in numbers.values()] + [
+            f"[x IN maps | {read}]" for read in reads
+        ]
+        columns = [f"{values} AS c{at}" for at, values in enumerate(lists)]
         text = (
             f"MATCH {pattern} WITH collect(x) AS everything UNWIND "
             "range(0, size(everything), $size) AS start "
-            f"WITH everything[start..start + $size] AS chunk RETURN {', '.join(columns)}"
+            f"WITH everything[start..start + $size] AS chunk "
+            # Neo4j chains an element's properties, and would walk the chain anew for each one that is asked.
+            f"WITH chunk, [x IN chunk | properties(x)] AS maps RETURN {', '.join(columns)}"
         )
 
         def frame(chunk: Iterable[list[Any]]) -> pd.DataFrame:
-            lists = iter(chunk)
+            values = iter(chunk)
             return pd.DataFrame(
-                {name: np.array(next(lists), dtype="int64") for name in numbers}
-                | {name: typed(next(lists), kind) for name, kind in properties.items()}
+                {name: np.array(next(values), dtype="int64") for name in numbers}
+                | {name: typed(next(values), kind) for name, kind in properties.items()}
             )
 
         if name not in self._in_use:

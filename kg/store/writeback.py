@@ -46,12 +46,13 @@ def write_back(
     def work(tx: neo4j.ManagedTransaction) -> None:
         tx.run(statement("store/lock"))
         tx.run(statement("store/put_run"), run=dict(run))
-        for label, rows in values.items():
-            _put(tx, run["id"], str(name), label, rows)
         # Firms and bonds can have scores from different runs. Vectors of two runs would not compare.
         for labels in ["!Statement"] if name == "embedding" else map(quoted, values):
-            stale = f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run <> $run"
-            tx.run(f"{stale} REMOVE n.{name}, n.{name}_run", run=run["id"])
+            tx.run(
+                f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run IS NOT NULL REMOVE n.{name}, n.{name}_run"
+            )
+        for label, rows in values.items():
+            _put(tx, run["id"], str(name), label, rows)
 
     store.transact(work, write=True)
 

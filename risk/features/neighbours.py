@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kg.snapshot import Snapshot
@@ -37,8 +38,12 @@ class Surroundings:
         self._values = np.zeros((size + 1, 2 * signals.shape[1]), "float32")
         self._values[: len(signals)] = np.hstack([signals.fillna(0), signals.notna()])
         to_firms = edges[edges["target"] < len(signals)]
-        self._reach = _incidence(to_firms["source"], to_firms["target"], (size + 1, size + 1))
-        self._reached = self._reach @ self._values
+        reach = _incidence(to_firms["source"], to_firms["target"], (size + 1, size + 1))
+        self._reached = reach @ self._values
+        # Looking a cell up in the matrix would read its whole row, and an agency's row is the whole market.
+        self._cells = np.append(
+            np.sort(self._cell(to_firms["source"], to_firms["target"])), np.iinfo("int64").max
+        )
 
     def tie_features(self, links: pd.DataFrame, firm: np.ndarray) -> pd.DataFrame:
         """For cases with these ``links``, whose own firms have the numbers ``firm``."""
@@ -51,7 +56,10 @@ class Surroundings:
         def hops(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
             matrix = _incidence(rows["target"], rows["source"], (len(firm), len(self._values)))
             case, source = matrix.nonzero()
-            returns = np.bincount(case, self._reach[source, firm[case]], len(firm)) if len(case) else 0 * firm
+            cells = self._cell(source, firm[case])
+            returns = np.bincount(
+                case[self._cells[self._cells.searchsorted(cells)] == cells], minlength=len(firm)
+            )
             return matrix @ self._values, matrix @ self._reached - self._values[firm] * returns[:, None]
 
         parts = []
@@ -72,6 +80,9 @@ class Surroundings:
             means(far).add_prefix("second-hand "),
         ]
         return pd.concat(parts, axis=1).astype("float32").add_prefix(f"{TIES}:")
+
+    def _cell(self, source: ArrayLike, target: ArrayLike) -> np.ndarray:
+        return np.asarray(source, "int64") * len(self._values) + np.asarray(target)
 
     def peer_features(self, firms: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
         """By firm: its peers' distress and its standing among them, for each of its ``categories``."""

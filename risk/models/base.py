@@ -11,8 +11,6 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors.numpy import load_file, save_file
-from sklearn.base import ClassifierMixin
-from sklearn.dummy import DummyClassifier
 
 from kg.errors import InputError
 from risk.inputs import Inputs
@@ -124,8 +122,3 @@ def out_of_fold(folds: list[Fold], predictions: list[np.ndarray]) -> np.ndarray:
 
 def log_of(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities.clip(1e-7))
-
-
-def fitted(estimator: ClassifierMixin, x: np.ndarray, y: np.ndarray) -> ClassifierMixin:
-    """``estimator`` after fitting, or the base rates where there is one class or nothing varies."""
-    return (estimator if np.ptp(y) and x.size and np.ptp(x, axis=0).any() else DummyClassifier()).fit(x, y)

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from gnn.neighbourhood import CaseGraph, Incoming
+from kg.columns import positions
 from risk.features.ties import PARTIES
 from risk.inputs import Inputs
 from risk.models.encoder import Encoder
@@ -47,14 +48,13 @@ def category_links(inputs: Inputs) -> pd.DataFrame:
 
     Values only send: a province must not carry one firm's troubles to five hundred others.
     """
-    categories = inputs.table.select_dtypes(exclude="number")
-    rows = (
-        (categories if inputs.linked else categories[[]])
-        .melt(var_name="relation", ignore_index=False)
-        .dropna()
-    )
-    rows = rows.astype(str).reset_index(names="target")
-    return rows.assign(uid=rows["relation"] + "=" + rows.pop("value"))
+    parts = [pd.DataFrame({"target": np.zeros(0, int), "relation": "", "uid": ""})]
+    for name, values in inputs.table.select_dtypes(exclude="number").items() if inputs.linked else ():
+        known = values.dropna().astype(str)
+        parts.append(
+            pd.DataFrame({"target": known.index, "relation": name, "uid": (f"{name}=" + known).array})
+        )
+    return pd.concat(parts, ignore_index=True)
 
 
 def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device: torch.device) -> CaseGraph:
@@ -63,9 +63,9 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
     The first two features are whether a party has defaulted and its log degree, as attention cannot count.
     Parties have only the encoder's leading columns.
     """
-    parties, tokens = inputs.nodes, pd.Index(vocabulary.tokens, dtype=str)
-    named = tokens.get_indexer(parties["uid"])
-    kind = pd.Index(PARTIES).get_indexer(parties["uid"].str.replace(r"(?s):.*", "", regex=True))
+    parties, tokens = inputs.nodes, vocabulary.tokens
+    named = positions(parties["uid"], tokens)
+    kind = positions(parties["uid"].str.replace(r"(?s):.*", "", regex=True), PARTIES)
     token = 1 + np.concatenate(
         [np.where(named < 0, kind, len(PARTIES) + named), len(PARTIES) + np.arange(len(tokens))]
     )
@@ -73,16 +73,16 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
     figures = Encoder(dict(takewhile(lambda item: item[0] in parties, encoder.knots.items())), {})
     degree = np.log1p(parties["degree"])
     x = np.column_stack([3 * parties["defaulted"].fillna(0), degree]).astype("float32")
-    x = np.pad(np.hstack([x, figures.scaled(parties)]), ((0, len(tokens)), (0, 0)))
+    x = np.pad(np.hstack([x, figures.matrix(parties)]), ((0, len(tokens)), (0, 0)))
 
     values = category_links(inputs)
-    values = values.assign(source=len(parties) + tokens.get_indexer(values["uid"]))
+    values = values.assign(source=len(parties) + positions(values["uid"], tokens))
 
     def tensor(array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(device)
 
     def incoming(frames: list[pd.DataFrame], targets: int) -> Incoming:
-        relation = np.concatenate([pd.Index(vocabulary.relations).get_indexer(f["relation"]) for f in frames])
+        relation = np.concatenate([positions(f["relation"], vocabulary.relations) for f in frames])
         ends = np.concatenate([f[["source", "target"]].to_numpy("int64") for f in frames])
         known = relation >= 0
         return Incoming(
@@ -93,7 +93,7 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
         )
 
     return CaseGraph(
-        case_x=tensor(np.pad(encoder.scaled(inputs.table), ((0, 0), (2, 0)))),
+        case_x=tensor(encoder.matrix(inputs.table, pad=(2, 0))),
         links=incoming([inputs.links, values[values["source"] >= len(parties)]], len(inputs.table)),
         x=tensor(x),
         token=tensor(token),

@@ -1,12 +1,14 @@
 """From a table of named features to a matrix, by rules fitted on training cases alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from kg.columns import positions
 from risk.features import aligned, is_lag
 
 _KNOTS = 65
@@ -42,25 +44,32 @@ class Encoder:
         """The table column behind each column of the matrix."""
         return [*self.knots, *(name for name, levels in self.levels.items() for _ in levels)]
 
-    def raw(self, table: pd.DataFrame) -> np.ndarray:
-        """Numbers as they are, with NaN for the unknown."""
-        table = aligned(table, [*self.knots, *self.levels])
-        flags = [
-            pd.Index(levels, dtype=object).get_indexer(table[name])[:, None] == np.arange(len(levels))
-            for name, levels in self.levels.items()
-        ]
-        return np.hstack([table[list(self.knots)].to_numpy("float32"), *flags], dtype="float32")
+    def matrix(
+        self, table: pd.DataFrame, *, scaled: bool = True, pad: tuple[int, int] = (0, 0)
+    ) -> np.ndarray:
+        """Numbers as normal scores, which no outlier can stretch, with 0 for the unknown.
 
-    def scaled(self, table: pd.DataFrame) -> np.ndarray:
-        """Numbers as normal scores, which no outlier can stretch, with 0 for the unknown."""
-        matrix = np.asfortranarray(self.raw(table))
-        for column, (quantiles, scores) in zip(matrix.T, self.knots.values(), strict=False):
-            column[:] = np.interp(column, quantiles, scores)
-        return np.nan_to_num(matrix, copy=False).copy(order="C")
+        Unless ``scaled``, they are as they were, with NaN. ``pad`` adds columns of zeros before and after.
+        """
+        matrix = np.zeros((len(table), len(self.columns) + sum(pad)), "float32")
+        columns, at = self._encoded(aligned(table, [*self.knots, *self.levels]), scaled), pad[0]
+        # Sixteen columns fill a line of the processor's cache, which one at a time would fetch sixteen times.
+        while block := list(islice(columns, 16)):
+            matrix[:, at : at + len(block)] = np.array(block, "float32").T
+            at += len(block)
+        return matrix
 
     def padded(self, table: pd.DataFrame, *, scaled: bool = True) -> np.ndarray:
         """With a last column of zeros, for the libraries that refuse a matrix with no columns."""
-        return np.pad(self.scaled(table) if scaled else self.raw(table), ((0, 0), (0, 1)))
+        return self.matrix(table, scaled=scaled, pad=(0, 1))
+
+    def _encoded(self, table: pd.DataFrame, scaled: bool) -> Iterator[np.ndarray]:
+        for name, (quantiles, scores) in self.knots.items():
+            column = table[name].to_numpy("float32")
+            yield np.where(np.isnan(column), 0, np.interp(column, quantiles, scores)) if scaled else column
+        for name, levels in self.levels.items():
+            level = positions(table[name], levels)
+            yield from (level == number for number in range(len(levels)))
 
 
 def normal_scores(values: np.ndarray) -> list[list[float]]:

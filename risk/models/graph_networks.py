@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field
-from sklearn.cluster import KMeans
-from sklearn.manifold import TSNE
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from embeddings import node_vectors
 from gnn.contagion import Ablation
@@ -167,6 +164,8 @@ class Crgnn(GraphModel):
 
     def tables(self, inputs: Inputs, ids: pd.Index) -> dict[str, pd.DataFrame]:
         """``map``: the cases' hidden vectors, laid out by t-SNE."""
+        from sklearn.manifold import TSNE
+
         rows, hidden = self._hidden(inputs)
         if len(np.unique(hidden, axis=0)) < 3:
             return {}
@@ -176,6 +175,9 @@ class Crgnn(GraphModel):
 
     def findings(self, sample: Sample) -> dict[str, float]:
         """How well k-means on the hidden vectors recovers the classes, averaged over twenty starts."""
+        from sklearn.cluster import KMeans
+        from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
         rows, hidden = self._hidden(sample.inputs)
         y, count = sample.y[rows], min(len(sample.classes), len(np.unique(hidden, axis=0)))
         found = [KMeans(count, n_init=1, random_state=start).fit_predict(hidden) for start in range(20)]

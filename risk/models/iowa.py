@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 from scipy.optimize import minimize
+from sklearn.base import ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.manifold import LocallyLinearEmbedding
 from sklearn.naive_bayes import GaussianNB
@@ -16,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from risk.inputs import Inputs
-from risk.models.base import Model, Settings, State, fitted, log_of, out_of_fold
+from risk.models.base import Model, Settings, State, log_of, out_of_fold
 from risk.models.encoder import Encoder
 from risk.sample import Fold, Sample
 
@@ -75,7 +77,7 @@ class _Panel:
             MLPClassifier((8,), solver="lbfgs", alpha=10.0, max_iter=100, random_state=seed),
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.members = [fitted(member, z, y) for member in members]
+            self.members = [_fitted(member, z, y) for member in members]
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """``[cases, members, classes]``"""
@@ -86,6 +88,11 @@ class _Panel:
 
     def _embed(self, x: np.ndarray) -> np.ndarray:
         return self.scaler.transform(self.embedding.transform(x[:, self.kept]))
+
+
+def _fitted(estimator: ClassifierMixin, x: np.ndarray, y: np.ndarray) -> ClassifierMixin:
+    """``estimator`` after fitting, or the base rates where there is one class or nothing varies."""
+    return (estimator if np.ptp(y) and x.size and np.ptp(x, axis=0).any() else DummyClassifier()).fit(x, y)
 
 
 def _correlated(x: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:

@@ -33,7 +33,7 @@ class Logistic(Model):
 
     def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
         self.encoder = Encoder.fit(self.readable(sample.inputs))
-        x, y, classes = self.encoder.scaled(sample.inputs.table), sample.y, len(sample.classes)
+        x, y, classes = self.encoder.matrix(sample.inputs.table), sample.y, len(sample.classes)
         paths = np.array([_path(x[train], y[train], classes) for train, _ in folds]).swapaxes(0, 1)
         tried = [
             out_of_fold(folds, [_logits(x[held], w) for (_, held), w in zip(folds, weights, strict=True)])
@@ -48,7 +48,7 @@ class Logistic(Model):
         return (inputs if self.settings.neighbours else inputs.without_graph()).table
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        return _logits(self.encoder.scaled(inputs.table), self.weights)
+        return _logits(self.encoder.matrix(inputs.table), self.weights)
 
     def state(self) -> State:
         return asdict(self.encoder), {"weights": self.weights}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg import formats, library
+from kg import formats
 from kg.chains import Chains, chains
 from kg.errors import InputError, StoreError
 from kg.search import day_of
@@ -90,7 +90,7 @@ def exposure(
     run = latest_run(graph, day)
     firms = records.profiles(day).reindex(rows["id"]).set_axis(rows.index)
     rows["issuer"] = firms["name"].fillna(_UNKNOWN)
-    rows["group"] = rows["id"].map(_group_heads(graph, rows["id"], day)).fillna(rows["issuer"])
+    rows["group"] = rows["id"].map(records.group_heads(day)).fillna(rows["issuer"])
     rows[["region", "industry"]] = firms[["region", "industry"]].fillna(_UNKNOWN)
     scored = rows["id"].map(scores_of(run) if run else {}).astype(float)
     rows["pd"] = scored.mask(firms["defaulted"].notna(), 1.0)
@@ -110,12 +110,6 @@ def exposure(
 def check_share(what: str, value: float) -> None:
     if not 0 < value <= 1:
         raise InputError(f"The {what} must be above 0 and at most 1, such as 0.6 for 60%; not {value:g}.")
-
-
-def _group_heads(graph: Graph, ids: pd.Series, day: date) -> dict[str, str]:
-    firms = [f"Company:{firm}" for firm in ids.dropna().unique()]
-    members = graph.store.read(library.lookup("firm_group").text, firm=firms, as_of=day, draw=False)
-    return {member["uid"].removeprefix("Company:"): member["head"] for member in members}
 
 
 def _caveats(rows: pd.DataFrame, day: date) -> list[str]:

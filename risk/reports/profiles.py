@@ -1,7 +1,10 @@
 """What the reports say about each firm besides its score, all read from one snapshot."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from kg.schema import EdgeType
@@ -18,7 +21,7 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
     """One row for each firm, indexed by id."""
     firms = snapshot.nodes["Company"]
     ownership = joined(snapshot, "Company", "HAS_CATEGORY", "Category").query("kind == 'ownership'")
-    accounts = statements(snapshot)
+    accounts = statements(snapshot, ["net_assets"])
     latest = accounts.groupby("head")["period_end"].last()
     columns = {
         "name": firms["name"].fillna(firms.index.to_series()),
@@ -27,7 +30,7 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
         "region": _broadest(joined(snapshot, "Company", "LOCATED_IN", "Region")),
         "statement": latest,
         "data_age_months": months_between(latest, snapshot.as_of).round(),
-        "net_assets": accounts.reindex(columns=["head", "net_assets"]).groupby("head")["net_assets"].last(),
+        "net_assets": accounts.groupby("head")["net_assets"].last(),
     }
     parts = [_ratings(snapshot), _next_maturities(snapshot), _first_defaults(snapshot)]
     return pd.DataFrame(columns, index=firms.index).join(parts).rename_axis("id")
@@ -41,9 +44,13 @@ def joined(snapshot: Snapshot, head: str, relation: str, tail: str) -> pd.DataFr
     return pd.concat([edges.assign(**ends), properties], axis=1)
 
 
-def statements(snapshot: Snapshot) -> pd.DataFrame:
-    """Every statement, oldest first, with its firm's id in ``head``."""
-    return joined(snapshot, "Company", "REPORTED", "Statement").sort_values("period_end", kind="stable")
+def statements(snapshot: Snapshot, figures: Sequence[str] | None = None) -> pd.DataFrame:
+    """Every statement, oldest first, with its firm's id in ``head``, and all figures or just these."""
+    kind, nodes = EdgeType("Company", "REPORTED", "Statement"), snapshot.nodes["Statement"]
+    edges = snapshot.edges[kind]
+    edges = edges.iloc[np.argsort(nodes["period_end"].to_numpy()[edges["tail"]], kind="stable")]
+    nodes = nodes if figures is None else nodes.reindex(columns=["period_end", *figures])
+    return joined(replace(snapshot, nodes={**snapshot.nodes, "Statement": nodes}, edges={kind: edges}), *kind)
 
 
 def months_between(earlier: pd.Series, later: pd.Series | date) -> pd.Series:

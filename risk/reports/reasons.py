@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,8 @@ COLUMNS = ("id", "kind", "factor", "label", "label_zh", "value", "peers", "trend
 #: A firm's neighbours are tried up to this many, those in default and then the riskiest first.
 MOST_NEIGHBOURS = 40
 
+#: A list gives reasons for this many firms, the riskiest.
+MOST_EXPLAINED = 10_000
 #: A change that lowers the PD by less than this share of it is no reason.
 _LEAST_EFFECT = 0.005
 _RATES = (
@@ -46,8 +49,8 @@ def counterfactuals(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: p
     moved = np.sign(changes.loc[ids].stack()).reindex(pd.MultiIndex.from_frame(figures[["id", "factor"]]))
     figures["trend"] = moved.map({1: "rising", -1: "falling"}).to_numpy()
     neighbours = _neighbours(scene, scores, ids, defaulted)
-    tried = [Change(firm, reset=(factor,)) for firm, factor in figures[["id", "factor"]].to_numpy()]
-    tried += [Change(firm, remove=(uid,)) for firm, uid in neighbours[["id", "factor"]].to_numpy()]
+    tried = [Change(firm, reset=(factor,)) for firm, factor in _pairs(figures)]
+    tried += [Change(firm, remove=(uid,)) for firm, uid in _pairs(neighbours)]
     rows = pd.concat([figures, neighbours], ignore_index=True).assign(pd_without=scene.rescore(tried))
     return rows[list(COLUMNS)].sort_values(["id", "pd_without"], kind="stable", ignore_index=True)
 
@@ -71,6 +74,10 @@ def in_words(rows: pd.DataFrame) -> pd.DataFrame:
     worded = [_worded(row) for row in rows.itertuples()]
     columns = pd.DataFrame(worded, columns=["value", "peers", "text"], index=rows.index, dtype="str")
     return rows.astype({"trend": "str"}).assign(**dict(columns.items()))
+
+
+def _pairs(rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    return zip(rows["id"].tolist(), rows["factor"].tolist(), strict=True)
 
 
 def _neighbours(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kg import library
 from kg.store import cache
 from risk.reports.positions import held, positions
 from risk.reports.precedents import Precedents
@@ -72,6 +73,19 @@ class Records:
 
     def positions(self, day: date) -> pd.DataFrame:
         return self._frame("positions", day, lambda: positions(self.snapshot(day)))
+
+    def group_heads(self, day: date) -> pd.Series:
+        """The name of the group's head, by id, for the firms that are held and the others of their groups."""
+
+        def make() -> pd.DataFrame:
+            firms = [f"Company:{firm}" for firm in self.positions(day)["id"].dropna().unique()]
+            members = self.graph.store.read(
+                library.lookup("firm_group").text, firm=firms, as_of=day, draw=False
+            )
+            heads = {member["uid"].removeprefix("Company:"): member["head"] for member in members}
+            return pd.DataFrame({"head": heads}, dtype="str")
+
+        return self._frame("groups", day, make)["head"]
 
     def profiles(self, day: date) -> pd.DataFrame:
         return self._frame("profiles", day, lambda: profiles(self.snapshot(day)))

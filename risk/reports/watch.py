@@ -174,9 +174,10 @@ def _work_out(run: Run, records: Records, firms: pd.DataFrame, *, look_back: boo
 
     def explained() -> pd.DataFrame:
         pds = scores.scores_of(run)
-        _log.info("Finding the reasons for %s", formats.count(len(pds), "score"))
+        firms = pds.index[scores.ranks(pds) <= reasons.MOST_EXPLAINED]
+        _log.info("Finding the reasons for %s", formats.count(len(firms), "score"))
         scene = records.scene(run, predictor(), run.as_of)
-        batches = (pds.index[start : start + 5000] for start in range(0, len(pds), 5000))
+        batches = (firms[start : start + 5000] for start in range(0, len(firms), 5000))
         tops = [reasons.top_reasons(reasons.counterfactuals(scene, pds, ids, failed), pds) for ids in batches]
         return pd.concat(tops, ignore_index=True)
 
@@ -263,6 +264,10 @@ def _notes(
         if explained
         else f"The reasons have not been worked out yet. Run `kg watchlist --as-of {run.as_of}`."
     )
+    if table["pd"].count() > reasons.MOST_EXPLAINED:
+        notes.append(
+            f"Only the riskiest {reasons.MOST_EXPLAINED:,} have reasons here. `kg explain` gives any firm's."
+        )
     unscored = table[table["pd"].isna() & table["defaulted"].isna() & (table["holding"] > 0)]
     if len(unscored):
         notes.append(

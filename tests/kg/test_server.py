@@ -78,6 +78,37 @@ def test_a_routing_address_selects_a_server_of_ones_own(server, monkeypatch, tmp
     assert not (tmp_path / "home" / "neo4j").exists()
 
 
+def test_a_routed_write_is_tried_again_when_its_connection_drops(server, monkeypatch, tmp_path):
+    attempts = []
+
+    def work(tx):
+        attempts.append(tx.run("CREATE (n:Retried) RETURN 1").single())
+        if len(attempts) == 1:
+            own = "SHOW TRANSACTIONS YIELD connectionId, currentQuery WHERE currentQuery STARTS WITH 'SHOW'"
+            tx.run("CALL dbms.killConnection($id)", id=tx.run(own).single()["connectionId"]).consume()
+
+    monkeypatch.setenv("NEO4J_URI", server.address().uri.replace("bolt", "neo4j"))
+    monkeypatch.setenv("NEO4J_PASSWORD", server.address().password)
+    with kg.connect(tmp_path) as graph:
+        graph.store.transact(work, write=True)
+        assert (len(attempts), rows(graph, "MATCH (n:Retried) RETURN count(n)")) == (2, [(1,)])
+
+
+def test_the_locks_of_a_killed_command_stop_nobody(server, tmp_path):
+    script = (
+        "import sys, kg; from kg.server.local import LocalServer; from kg.store import ledger\n"
+        "graph = kg.connect(sys.argv[1])\n"
+        "with LocalServer(graph.home).locked(), ledger.locked(graph.store): print(flush=True); input()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script, server.home], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
+        assert holder.stdout.readline() == b"\n"
+        holder.kill()
+    with kg.connect(server.home) as graph:
+        assert graph.load(write(tmp_path, "a.csv", "id,name\n9,Late\n")).total.added == 1
+
+
 @pytest.mark.parametrize(
     ("name", "value", "advice"),
     [

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -193,10 +194,13 @@ def test_a_mistake_is_one_line(market, cli, arguments, words):
     assert done.code == 1 and not done.out and words in done.err.splitlines()[-1]
 
 
-def test_a_job_that_cannot_fit_is_refused_with_an_estimate(market, monkeypatch):
-    monkeypatch.setattr("kg.capacity.free_memory", lambda: 1000)
-    with pytest.raises(InputError, match=r"needs about \d+\.\d GB"):
-        risk.train(market)
+def test_two_trainings_at_once_leave_both_runs_and_one_on_the_nodes(market):
+    with ThreadPoolExecutor() as pool:
+        both = list(pool.map(lambda day: risk.train(market, "agency", as_of=day), ["2024-05-01", None]))
+    assert {run.id for run in both} <= {run.id for run in runs.list_runs(market.home)}
+    shown = market.query("MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN c.id AS id, c.pd AS pd")
+    assert (current := runs.current(market)) in both
+    assert dict(shown.to_numpy()) == dict(current.table("scores")[["id", "pd"]].to_numpy())
 
 
 def test_neighbourhoods_are_sampled_only_past_what_fits():

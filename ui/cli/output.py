@@ -1,5 +1,6 @@
 """What every command shares: options, printing, and errors as one line."""
 
+import gc
 import json
 import logging
 import sys
@@ -74,6 +75,9 @@ def show(view: object) -> None:
 
 def run(app: typer.Typer) -> None:
     """Run ``app`` with progress on stderr, and a user's mistake as one line and exit status 1."""
+    # The libraries make a million lasting objects. At its usual pace the collector would walk them all, again
+    # and again, for a third of a short command's time.
+    gc.set_threshold(200_000)
     handler = logging.StreamHandler(sys.stderr)
     loggers = [logging.getLogger(package) for package in ("kg", "embeddings", "gnn", "risk", "ui")]
     for logger in loggers:

@@ -14,7 +14,7 @@ class Dossier:
     def __init__(self, snapshot: Snapshot) -> None:
         #: Each firm's name, ownership, industry, region, rating, next maturity and first default, by id.
         self.profiles = profiles(snapshot)
-        self._snapshot = snapshot
+        self._as_of = snapshot.as_of
         accounts = statements(snapshot)
         self._figures = [
             name
@@ -47,7 +47,7 @@ class Dossier:
         state = pd.Series("outstanding", bonds.index).case_when(
             [
                 (bonds["defaulted"].notna(), "in_default"),
-                (bonds["maturity"] < pd.Timestamp(self._snapshot.as_of), "matured"),
+                (bonds["maturity"] < pd.Timestamp(self._as_of), "matured"),
             ]
         )
         return bonds.assign(state=state).sort_values("maturity", ascending=False)

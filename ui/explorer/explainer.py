@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 
@@ -25,7 +26,16 @@ def explain(uid: str, day: date, version: str) -> Explanation:
         ) from error
 
 
+@lru_cache(maxsize=1)
+def prepare(day: date, version: str) -> None:
+    """Begin to load the model, so that an explanation need not wait for it. Any failure shows there."""
+    with suppress(BrokenExecutor):
+        _worker().submit(_prepare, day, version)
+
+
 def stop() -> None:
+    for child in multiprocessing.active_children():
+        child.terminate()
     _worker().shutdown(cancel_futures=True)
 
 
@@ -42,6 +52,10 @@ def _end_with_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _prepare(day: date, version: str) -> None:
+    _explainer(day, version)
 
 
 def _explain(uid: str, day: date, version: str) -> Explanation:

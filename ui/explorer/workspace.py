@@ -1,4 +1,4 @@
-"""What the pages read from the workspace. Slow answers are kept until a load or a run changes them."""
+"""What the pages read from the workspace. Slow answers are kept until the graph or a run changes."""
 
 import logging
 import threading
@@ -44,7 +44,8 @@ class Standing:
 class _State:
     """Changes whenever any answer here could."""
 
-    revision: int
+    #: Changes with each load, and on the local server with any client's edit.
+    facts: str
     #: When a run, or a list in a run's folder, was last written.
     saved: tuple[int, ...]
     #: The runs whose results are on the nodes.
@@ -75,7 +76,8 @@ def state() -> _State:
 def _read_state() -> _State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
-    return _State(ledger.revision(graph().store), saved, tuple(sorted(runs.current_ids(graph()).values())))
+    facts = f"{ledger.revision(graph().store)} {graph().store.mark()}"
+    return _State(facts, saved, tuple(sorted(runs.current_ids(graph()).values())))
 
 
 def is_stale(run: runs.Run) -> bool:
@@ -93,7 +95,7 @@ def folder() -> Path:
 
 
 def sources() -> pd.DataFrame:
-    return _sources(state().revision)
+    return _sources(state().facts)
 
 
 def is_generated() -> bool:
@@ -142,11 +144,11 @@ def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
 
 
 def dossier(day: date) -> Dossier:
-    return _dossier(state().revision, day)
+    return _dossier(state().facts, day)
 
 
 def findings() -> list[Finding]:
-    return _findings(state().revision)
+    return _findings(state().facts)
 
 
 def warm_up() -> None:
@@ -174,23 +176,23 @@ _recent = st.cache_resource(max_entries=4, show_spinner=False)
 
 
 @_newest
-def _sources(revision: int) -> pd.DataFrame:
+def _sources(facts: str) -> pd.DataFrame:
     return graph().sources()
 
 
 @_newest
-def _history(revision: int) -> kg.History:
+def _history(facts: str) -> kg.History:
     return graph().history()
 
 
 @_newest
-def _findings(revision: int) -> list[Finding]:
+def _findings(facts: str) -> list[Finding]:
     return graph().check()
 
 
 @_recent
-def _dossier(revision: int, day: date) -> Dossier:
-    return Dossier(_history(revision).at(day))
+def _dossier(facts: str, day: date) -> Dossier:
+    return Dossier(_history(facts).at(day))
 
 
 @_recent

@@ -1,7 +1,9 @@
 import csv
 import io
+import shutil
 import subprocess
 import sys
+from copy import copy
 from dataclasses import replace
 from datetime import date
 
@@ -113,3 +115,13 @@ def test_mistakes(desk):
         watchlist(desk, share=5)
     with pytest.raises(InputError, match="gives no PD"):
         watchlist(desk, model="transd")
+
+
+def test_a_long_list_gives_reasons_for_its_riskiest_and_says_so(desk, lists, monkeypatch, tmp_path):
+    elsewhere = copy(desk)
+    elsewhere.home = tmp_path
+    shutil.copytree(desk.home / "runs", tmp_path / "runs", ignore=shutil.ignore_patterns("reasons.parquet"))
+    monkeypatch.setattr("risk.reports.reasons.MOST_EXPLAINED", 5)
+    found = watchlist(elsewhere)
+    assert found.issuers["reason_1"].dropna().tolist() == lists[1].issuers["reason_1"].head(5).tolist()
+    assert "Only the riskiest 5 have reasons" in " ".join(found.notes)

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from kg.search import Match
+from risk.reports import Watchlist
 from ui.explorer import address, blocks, explainer, workspace
 from ui.explorer.table import open_company, table
 from ui.explorer.views.company import overview
@@ -20,7 +21,7 @@ def show(firm: Match, day: date) -> None:
         overview.unscored()
         return
     with st.spinner(t("Loading the model and trying each figure and tie…"), show_time=True):
-        found = explainer.explain(firm.uid, watch.as_of, f"{watch.run.id} {workspace.state().revision}")
+        found = explainer.explain(firm.uid, *_model(watch))
     with st.container(horizontal=True, vertical_alignment="center"):
         blocks.small(found.thinness, found.precedent)
         blocks.download(t("Printable page"), found.to_html, "explanation.html")
@@ -32,6 +33,14 @@ def show(firm: Match, day: date) -> None:
             _ties(found.neighbours)
         with st.card(t("Past cases like it")):
             _cases(found.similar)
+
+
+def prepare(watch: Watchlist) -> None:
+    explainer.prepare(*_model(watch))
+
+
+def _model(watch: Watchlist) -> tuple[date, str]:
+    return watch.as_of, f"{watch.run.id} {workspace.state().facts}"
 
 
 def _figures(rows: pd.DataFrame) -> None:

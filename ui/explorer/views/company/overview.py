@@ -10,6 +10,7 @@ from kg.errors import StoreError
 from kg.search import Match
 from risk.embedding import similar
 from risk.reports import Watchlist
+from risk.reports.reasons import MOST_EXPLAINED
 from ui.explorer import address, blocks, charts, palette, workspace
 from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import reason, t
@@ -50,9 +51,9 @@ def unscored() -> None:
 
 
 def _reasons(firm: Match, watch: Watchlist | None) -> None:
-    if not watch or not listed(watch, firm):
+    if not watch or not (row := listed(watch, firm)):
         unscored()
-    elif watch.reasons.empty:
+    elif watch.reasons.empty or row.rank > MOST_EXPLAINED:
         blocks.small(
             t("The reasons have not been worked out yet. The Explanation tab does that for this firm.")
         )

@@ -44,6 +44,8 @@ def show() -> None:
     }
     with address.view(views, resets=drawing.STATE) as view:
         view(firm, day)
+    if watch and overview.listed(watch, firm):
+        explanation.prepare(watch)
 
 
 def _totals(firm: Match, day: date, profile: pd.Series, watch: Watchlist | None) -> None:
