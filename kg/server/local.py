@@ -79,7 +79,7 @@ class LocalServer:
                 return False
             process.terminate()
             deadline = time.monotonic() + _STOP_SECONDS
-            while _alive(process):
+            while alive(process):
                 if time.monotonic() > deadline:
                     process.kill()
                 time.sleep(0.05)
@@ -148,7 +148,7 @@ class LocalServer:
     def _ready(self, process: psutil.Process) -> bool:
         deadline = time.monotonic() + _START_SECONDS
         while " Started." not in self._console():
-            if not _alive(process):
+            if not alive(process):
                 return False
             if time.monotonic() > deadline:
                 raise ServerError(f"Neo4j is still starting after {_START_SECONDS} s. See {self.log_file}.")
@@ -176,10 +176,12 @@ def _memory_mb() -> int:
     return psutil.virtual_memory().total >> 20
 
 
-def _alive(process: psutil.Process) -> bool:
+def alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         # A dying JVM's first thread is a zombie while the others still hold the store's files.
-        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
     return False
 
 

@@ -12,7 +12,7 @@ from neo4j import exceptions
 
 import cypher
 from kg.errors import ServerError, StoreError
-from kg.server.local import LocalServer
+from kg.server.local import LocalServer, alive
 from kg.workspace import external_address
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ class Store:
         self.read("RETURN 1")
         # Even a read ends with a bookmark, which names the last transaction that was committed.
         bookmarks = sorted(self._driver.execute_query_bookmark_manager.get_bookmarks())
-        server = self._local.process()
+        server = self._server
         return repr((server.pid, server.create_time(), bookmarks)) if server and bookmarks else None
 
     def transaction_room(self) -> float:
@@ -84,6 +84,9 @@ class Store:
         return float(size[1]) * 2 ** {"M": 20, "G": 30}[size[2]] if size else math.inf
 
     def session(self) -> neo4j.Session:
+        # Another program may have a dead server's port by now, and must not be sent the password.
+        if self._server and not alive(self._server):
+            raise exceptions.ServiceUnavailable("The server has stopped.")
         # The shared bookmarks let a cluster's readers see what this process has written.
         bookmarks = self._driver.execute_query_bookmark_manager
         return self._driver.session(
@@ -127,6 +130,7 @@ class Store:
 
     def _open(self) -> None:
         self.address = self._external or self._local.start()
+        self._server = None if self._external else self._local.process()
         try:
             if not self.address.uri.startswith(("bolt", "neo4j")):
                 raise ValueError("not a Bolt address")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import socket
 import stat
 import subprocess
@@ -135,8 +136,9 @@ def test_after_a_crash_with_its_port_taken_the_next_query_works(server, tmp_path
         port = int(server.address().uri.rpartition(":")[2])
         (process := server.process()).kill()
         psutil.wait_procs([process], timeout=5)
-        with socket.create_server(("127.0.0.1", port)):
+        with socket.create_server(("127.0.0.1", port)) as stranger:
             assert rows(graph, "MATCH (c:Company {name: 'Core'}) RETURN c.id") == [("core",)]
+            assert not select.select([stranger], [], [], 0)[0], "the stranger was called"
 
 
 def test_dump_and_restore(server, tmp_path):
