@@ -53,7 +53,7 @@ def merge_batches(graph: kg.Graph, path: Path) -> None:
 
 
 def fresh_export(graph: kg.Graph) -> object:
-    cache.clear(graph.store)
+    cache.clear(graph.home)
     return graph.snapshot().to_pyg()
 
 

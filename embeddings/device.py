@@ -1,9 +1,9 @@
 """Where tensors live, and the number format that multiplies fastest there."""
 
-import psutil
 import torch
 
 from kg.errors import InputError
+from kg.memory import free_memory
 
 _ONEDNN = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 
@@ -45,11 +45,5 @@ def product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     return left @ right.T
 
 
-def check_memory(needed: int, device: torch.device) -> None:
-    """Refuse a job of ``needed`` bytes that the device cannot hold."""
-    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else psutil.virtual_memory().available
-    if needed > free:
-        raise InputError(
-            f"Training needs about {needed / 1e9:.1f} GB and {device} has {free / 1e9:.1f} GB free. "
-            "Use a smaller --dim or fewer --negatives."
-        )
+def free_bytes(device: torch.device) -> int:
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()

@@ -11,13 +11,14 @@ from pathlib import Path
 import torch
 
 from embeddings import storage
-from embeddings.device import check_memory
+from embeddings.device import free_bytes
 from embeddings.embedding import Embedding
 from embeddings.queries import Domain, Truths
 from embeddings.ranking import ranks
 from embeddings.recipe import Recipe
 from embeddings.split import Split
 from embeddings.trainer import Trainer
+from kg.memory import require_room
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,8 @@ class Fit:
         device: torch.device,
         checkpoint: Path | None = None,
     ) -> None:
-        check_memory(_bytes_needed(split, domain, recipes[0]), device)
+        needed = _bytes_needed(split, domain, recipes[0])
+        require_room(f"Training on {device}", needed, "lower --dim or --negatives", free=free_bytes(device))
         self.model, self.recipes, self.seed, self.checkpoint = model, recipes, seed, checkpoint
         self.device, self.split, self.domain = device, split.to(device), domain.to(device)
         self.truths = Truths(self.split.everything(), self.domain)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from kg.columns import among
-from kg.facts.outcomes import ENOUGH, POSITIVE, only_for_failures
+from kg.facts.outcomes import ENOUGH, only_for_failures
 from kg.findings import Finding
 from kg.history import History
+from kg.schema import BAD_OUTCOMES
 from kg.snapshot import Snapshot
 
 #: The property that divides a relationship type into parts, of which one alone may leak.
@@ -103,7 +104,7 @@ def _labels(snapshot: Snapshot, label: str) -> Iterator[pd.Series]:
     rows = snapshot.relation("LABELLED")
     for _, given in rows[rows["head_label"] == label].groupby("tail"):
         if given["value"].nunique() == 2:
-            yield given["value"].str.casefold().isin(POSITIVE).groupby(given["head"]).any()
+            yield given["value"].str.casefold().isin(BAD_OUTCOMES).groupby(given["head"]).any()
 
 
 def _foresight(history: History, now: Snapshot) -> Iterator[Finding]:

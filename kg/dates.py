@@ -44,6 +44,17 @@ def as_date(value: date | str) -> date:
     return dates.pop()
 
 
+def day_of(as_of: date | str | None) -> date:
+    """The day that a question is about: today unless another is given."""
+    return date.today() if as_of is None else as_date(as_of)
+
+
+def months_later(day: date, months: int) -> date:
+    """The same day of another month, or that month's last day if it is shorter."""
+    year, month = divmod(12 * day.year + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
 def _unambiguous(text: str) -> date | None:
     tight = text.replace(" ", "").upper()
     if found := _YEAR_FIRST.fullmatch(tight) or _PACKED.fullmatch(tight):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cypher import statement
-from kg.dates import as_date
+from kg.dates import day_of
 from kg.store import guard, ledger
 from kg.store.connection import Store
 from kg.values import native
@@ -136,15 +136,13 @@ class Graph:
 
     def snapshot(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today)."""
-        day = None if as_of is None else as_date(as_of)
+        day = day_of(as_of)  # a wrong date should not wait for the graph
         return self.history().at(day)
 
     def write_back(
         self, run: Mapping[str, Any], name: str | None, values: Mapping[str, pd.Series | pd.DataFrame]
     ) -> None:
-        """Record ``run``, and replace the property ``name`` with ``values`` (per label, by id), all
-        or nothing.
-        """
+        """Record ``run`` and make ``values`` (per label, by id) the property ``name``, all or nothing."""
         from kg.store.writeback import write_back
 
         write_back(self.store, run, name, values)

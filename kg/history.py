@@ -9,8 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from kg.capacity import require_room_for_graph
-from kg.dates import as_date
+from kg.dates import day_of
 from kg.errors import StoreError
 from kg.findings import Finding
 from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, EdgeType, ValueType
@@ -18,6 +17,7 @@ from kg.snapshot import Snapshot
 from kg.store import cache, ledger
 from kg.store.connection import Store
 from kg.store.reader import Reader, typed
+from kg.store.size import require_room_for_graph
 
 _BYTES = {"relationships": 150, "statements": 800}
 
@@ -36,9 +36,7 @@ class History:
 
     @property
     def last_known(self) -> date:
-        """The last day, up to the newest export, on which something became known; if nothing is
-        dated, that export's.
-        """
+        """The last day with news, up to the newest export; if nothing is dated, that export's day."""
         newest = pd.Timestamp(max((source.exported for source in self.sources), default=date.today()))
         days = [frame["known_from"] for frame in [*self.nodes.values(), *self.edges.values()]]
         days += [frame["until"] for changes in self.earlier.values() for frame in changes.values()]
@@ -48,7 +46,7 @@ class History:
 
     def at(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today), and had not ended by then."""
-        as_of = date.today() if as_of is None else as_date(as_of)
+        as_of = day_of(as_of)
         day = pd.Timestamp(as_of)
         known = {label: (frame["known_from"] <= day).to_numpy() for label, frame in self.nodes.items()}
         edges = {kind: self._in_force(kind, day, known) for kind in self.edges}
@@ -105,7 +103,7 @@ def read_history(store: Store) -> History:
             f"The load of {unfinished[0]} is not finished. Wait for "
             "it; if it was interrupted, run `kg load` again."
         )
-    require_room_for_graph(store, "Reading", _BYTES)
+    require_room_for_graph(store, "Reading the graph", _BYTES)
     tables = cache.frames(store, "history", revision, lambda: _tables(store, sources))
     if ledger.revision(store) != revision:
         raise StoreError(
@@ -162,9 +160,7 @@ def _sorted(nodes: pd.DataFrame) -> pd.DataFrame:
 def _by_ends(
     name: str, found: pd.DataFrame, numbers: Mapping[str, pd.Index]
 ) -> Iterator[tuple[EdgeType, pd.DataFrame]]:
-    """One type's relationships between our own nodes, by their ends' labels, in an order that
-    loading does not affect.
-    """
+    """One type's relationships by their ends' labels, in an order that loading does not affect."""
     relation = RELATIONS[name]
     heads = {label: numbers[label].get_indexer(found["head"]) for label in relation.heads}
     tails = {label: numbers[label].get_indexer(found["tail"]) for label in relation.tails}

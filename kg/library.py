@@ -17,8 +17,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import cypher
+from kg.dates import day_of
 from kg.errors import InputError
-from kg.search import day_of, find
+from kg.search import find
 
 if TYPE_CHECKING:
     import pandas as pd

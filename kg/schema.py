@@ -214,6 +214,9 @@ EDGE_TYPES: tuple[EdgeType, ...] = tuple(
 #: What training writes onto nodes, each beside ``<name>_run``. No snapshot holds these.
 WRITTEN_BACK = ("embedding", "pd", "predicted_rating")
 
+#: The values of a label, in lower case, that mean the bad outcome.
+BAD_OUTCOMES = ("1", "1.0", "true", "yes", "y", "是", "default", "bankrupt")
+
 #: The labels of shared value nodes, which mean nothing without a relationship.
 VALUE_LABELS = ("Rating", "Industry", "Region", "Category", "Label")
 

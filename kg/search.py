@@ -7,7 +7,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 import cypher
-from kg.dates import as_date
+from kg.dates import day_of
 from kg.errors import InputError
 from kg.identity import normalise_code, normalise_name
 
@@ -38,11 +38,6 @@ class Match(Named):
     """A party, and the name or code by which it was found."""
 
     matched: str
-
-
-def day_of(as_of: date | str | None) -> date:
-    """The day that a question is about: today unless another is given."""
-    return date.today() if as_of is None else as_date(as_of)
 
 
 def search(graph: Graph, text: str, limit: int = 10, as_of: date | str | None = None) -> list[Match]:

@@ -39,9 +39,7 @@ class Snapshot:
     findings: tuple[Finding, ...] = ()
 
     def relation(self, name: str) -> pd.DataFrame:
-        """All relationships of one type, with ids in ``head`` and ``tail`` and ``head_label``,
-        ``tail_label``.
-        """
+        """One type's relationships: ids in ``head`` and ``tail``, with ``head_label`` and ``tail_label``."""
         return pd.concat(
             [
                 frame.assign(
@@ -88,9 +86,7 @@ class Snapshot:
         return digest.hexdigest()[:16]
 
     def to_pyg(self) -> HeteroData:
-        """A PyG graph with ``ids``, numeric ``x`` and ``columns`` per label, and ``edge_index`` per
-        edge type.
-        """
+        """A PyG graph: ``ids``, ``x`` and ``columns`` per label, and ``edge_index`` per edge type."""
         from kg.exporters import to_pyg
 
         return to_pyg(self)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from kg.errors import InputError
 
 #: A risk model's peak bytes for each element of the graph.
-BYTES = {"relationships": 200, "statements": 800, "firms": 4000, "nodes": 200}
+BYTES = {"relationships": 300, "statements": 800, "firms": 4000}
+LIBRARIES = 700_000_000
 #: Past this many edges a batch is slow even where it fits.
 _MOST_EDGES_PER_BATCH = 200_000
 _FANOUTS = (10, 5, 2, 1)

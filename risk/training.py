@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg.capacity import require_room_for_graph
 from kg.checks import leaks
 from kg.errors import InputError
 from kg.findings import Finding
 from kg.snapshot import Snapshot
+from kg.store.size import require_room_for_graph
 from risk import runs
-from risk.capacity import BYTES
+from risk.capacity import BYTES, LIBRARIES
 from risk.evaluation import Evaluation, judge
 from risk.features.names import names_of
 from risk.inputs import Links, View
@@ -156,7 +156,7 @@ def train(
     started = time.perf_counter()
     with process_group(device) as own_device:
         untrained = create(model, settings, seed=seed, device=own_device)
-        require_room_for_graph(graph.store, "Training on", BYTES)
+        require_room_for_graph(graph.store, "Training", BYTES, LIBRARIES)
         log.info("Reading the graph")
         problem = Problem.pose(graph.history(), untrained, task, as_of)
         snapshot, task = problem.snapshot, problem.task

@@ -9,10 +9,9 @@ from kg.facts.companies import attributes, describe
 from kg.facts.parties import firm
 from kg.findings import Finding
 from kg.readers.table import Table
-from kg.schema import ALWAYS
+from kg.schema import ALWAYS, BAD_OUTCOMES
 
 _OUTCOME = ("default_date", "event_kind", "summary")
-POSITIVE = ("1", "true", "yes", "y", "是")
 #: Fewer cases than this prove nothing about a column.
 ENOUGH = 5
 
@@ -46,7 +45,7 @@ def telltale_columns(claims: Claims, table: Table) -> list[str]:
     """The fields and figures that are filled only in the rows of defaulters, each recorded as a finding."""
     failed = table["default_date"].notna()
     for _, values in table.labels.items():
-        failed |= values.str.casefold().isin(POSITIVE)
+        failed |= values.str.casefold().isin(BAD_OUTCOMES)
     filled = (
         pd.concat([table.values, table.figures], axis="columns")
         .drop(columns=list(_OUTCOME), errors="ignore")

@@ -94,9 +94,7 @@ def portfolios(claims: Claims, table: Table) -> None:
 
 
 def _when(claims: Claims, table: Table) -> tuple[pd.Series, dict[str, pd.Series]]:
-    """From when each tie was known (its announcement, its report, its own date, else the export),
-    and its span.
-    """
+    """When each tie was known (its announcement, report or own date, else the export), and its span."""
     start, end = table["start"], table["end"]
     table.refuse(end < start, "end", "it ends before it starts")
     return publication(table).fillna(table["date"]).fillna(start).fillna(claims.exported), {

@@ -16,7 +16,7 @@ def claim_triples(claims: Claims, folder: Path) -> int:
     """Claim each triple with its split, and return how many rows were read. Names are taken as they are."""
     count = 0
     for path in (folder / name for name in FILES):
-        lines = pd.Series(read_text(path).splitlines(), dtype="str").str.strip()
+        lines = pd.Series(read_text(path).splitlines(), dtype="str").str.replace("\xa0", " ").str.strip()
         lines = lines[lines != ""]
         wrong = ~lines.str.fullmatch(r"[^\t]+\t[^\t]+\t[^\t]+")
         if wrong.any():

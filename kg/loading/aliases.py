@@ -121,9 +121,7 @@ def _shared(renamed: pd.DataFrame) -> pd.Series:
 
 
 def _bonds(terms: pd.DataFrame) -> pd.Series:
-    """The canonical uid of each code of a cross-listed bond: the code known first, by choice the
-    interbank one.
-    """
+    """The canonical uid of each code of a cross-listed bond: the first known, by choice the interbank one."""
     terms = terms.assign(
         market=terms["uid"].str.replace(r"^[^.]*\.?", "", regex=True),
         number=terms["uid"].str.replace(r"^Bond:0*|\..*", "", regex=True),
@@ -145,9 +143,7 @@ def _bonds(terms: pd.DataFrame) -> pd.Series:
 
 
 def _listings(terms: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """Ties between codes that share ``key``, are one to a market, include the interbank one and
-    differ in no term.
-    """
+    """Ties between codes that share ``key``, differ in no term, and are one to a market, one interbank."""
     rows = terms.dropna(subset=key)
     rows = rows[rows.duplicated(key, keep=False)].assign(interbank=lambda found: found["market"] == "IB")
     groups = rows.groupby(key)

@@ -14,13 +14,14 @@ from typing import Any
 
 import pandas as pd
 
-from kg.capacity import graph_bytes, graph_size, require_room, require_room_for_graph
 from kg.errors import InputError
 from kg.loading.change import Change, Counts
 from kg.loading.inputs import Found, Input, Options, Reading, find_inputs
+from kg.memory import require_room
 from kg.readers.table import Understanding
 from kg.store import cache, ledger
 from kg.store.connection import Store
+from kg.store.size import require_room_for_graph
 
 log = logging.getLogger(__name__)
 
@@ -58,14 +59,14 @@ def preview(given: Sequence[Input], options: Options) -> LoadReport:
     """Read and check the files, with no database."""
     began = time.perf_counter()
     inputs, notes = find_inputs(given, options)
-    _require_room(inputs)
+    require_room("Reading these files", sum(map(Found.memory, inputs)), "read a few at a time")
     return _report([found.read(options, []) for found in inputs], notes, {}, began)
 
 
 def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
     began = time.perf_counter()
     inputs, notes = find_inputs(given, options)
-    _require_room(inputs, graph_bytes(graph_size(store), _BYTES))
+    require_room_for_graph(store, "Loading these files", _BYTES, sum(map(Found.memory, inputs)))
     known = [source for source in ledger.sources(store) if source.state in ("adding", "loaded")]
     readings = [found.read(options, known) for found in inputs]
     # Two copies of a file are one source, named after the first in the alphabet.
@@ -92,16 +93,11 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
 def unload(store: Store, names: Sequence[str]) -> LoadReport:
     """Take out the sources with these names or ids, as if they had never been loaded."""
     began = time.perf_counter()
-    require_room_for_graph(store, "Unloading from", _BYTES)
+    require_room_for_graph(store, "Unloading", _BYTES)
     with ledger.locked(store):
         sources = _recover(store)
         chosen = {source.id: source for name in names for source in [_named(sources, name)]}
         return _report([], [], _change(store, sources, [], list(chosen.values()), {}), began)
-
-
-def _require_room(inputs: Sequence[Found], besides: int = 0) -> None:
-    needed = besides + sum(found.memory() for found in inputs)
-    require_room("Loading these files", needed, "load a few files at a time")
 
 
 def _named(sources: list[ledger.Source], name: str) -> ledger.Source:
@@ -150,7 +146,7 @@ def _change(
     ledger.move(store, {"loaded": coming, None: going})
     if going:
         # What was taken out must not linger on the disk.
-        cache.clear(store)
+        cache.clear(store.home)
     return counts
 
 

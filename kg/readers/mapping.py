@@ -37,7 +37,7 @@ class ColumnRule(_Strict):
     @field_validator("field", mode="before")
     @classmethod
     def _fields(cls, given: str | list[str]) -> list[str]:
-        names = [given] if isinstance(given, str) else given
+        names = [str(name).casefold() for name in (given if isinstance(given, list) else [given])]
         if unknown := [name for name in names if name not in (*TYPES, IGNORE, INDICATOR)]:
             raise ValueError(f"{unknown[0]!r} is not a field; docs/loading.md lists them")
         return names
@@ -64,6 +64,11 @@ class TableRule(_Strict):
     columns: dict[str, ColumnRule] = {}
     #: Fields that have one value in every row.
     constants: dict[str, str] = {}
+
+    @field_validator("kind", "dates", "other", mode="before")
+    @classmethod
+    def _any_case(cls, given: object) -> str:
+        return str(given).casefold()
 
     @field_validator("kind")
     @classmethod

@@ -70,8 +70,16 @@ def read_sheets(path: Path, mapping: Mapping) -> Iterator[Sheet]:
             yield from_frame(path.name, pd.DataFrame(loadarff(path)[0]), rule)
         else:
             yield _from_text(path, rule)
-    except (CalamineError, ArrowException, csv.Error, OSError, ValueError) as error:
-        cause = " ".join(str(error).split()).rstrip(".")
+    except (
+        CalamineError,
+        ArrowException,
+        csv.Error,
+        OSError,
+        ValueError,
+        NotImplementedError,
+        StopIteration,
+    ) as error:
+        cause = " ".join(str(error).split()).rstrip(".") or "it ends too early"
         raise InputError(
             f"{path.name} cannot be read as {suffix or 'text'}: {cause}. Export or save it again."
         ) from error

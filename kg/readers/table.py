@@ -264,9 +264,7 @@ class _Parser:
 
 
 def _tidy(values: pd.Series) -> pd.Series:
-    """``values`` to 12 significant digits, so that 1.1亿, 11000万 and 110000000 are one and the same
-    number.
-    """
+    """``values`` to 12 significant digits, so that 1.1亿, 11000万 and 110000000 are one number."""
     with np.errstate(divide="ignore", invalid="ignore"):
         digits = (11 - np.floor(np.log10(values.abs()))).clip(-22, 22).fillna(0)
     power = 10.0 ** digits.abs()

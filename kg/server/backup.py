@@ -10,6 +10,8 @@ from kg.errors import InputError, StoreError
 from kg.schema import FORMAT_VERSION
 from kg.server.jars import VERSION
 from kg.server.local import DATABASE, LocalServer
+from kg.store import cache
+from kg.store.connection import Store
 
 _MANIFEST, _DUMP, _RUNS = "manifest.json", f"{DATABASE}.dump", "runs"
 
@@ -49,6 +51,7 @@ def restore(server: LocalServer, path: Path, *, replace: bool) -> dict[str, obje
         with staged.locked():
             staged.admin("database", "load", DATABASE, f"--from-path={scratch}")
         server.stop()
+        cache.clear(server.home)
         for part in (
             Path("neo4j/data/databases", DATABASE),
             Path("neo4j/data/transactions", DATABASE),
@@ -77,8 +80,6 @@ def _unpack(path: Path, folder: Path) -> None:
 
 
 def _in_use(server: LocalServer) -> bool:
-    from kg.store.connection import Store
-
     if not server.password_file.exists():
         return False
     store = Store(server.home)

@@ -36,8 +36,8 @@ def table(store: Store, name: str, make: Callable[[], pa.Table]) -> pa.Table:
     return _kept(store, name, None, lambda: {name: make()}, lambda made: made, lambda read: read)[name]
 
 
-def clear(store: Store, *, but: Path | None = None) -> None:
-    for folder in (store.home / "cache").glob("*/"):
+def clear(home: Path, *, but: Path | None = None) -> None:
+    for folder in (home / "cache").glob("*/"):
         if folder != but:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -60,7 +60,7 @@ def _kept(
             return {title: from_arrow(found) for title, found in _read(path).items()}
         made = make()
         if store.mark() == mark:
-            clear(store, but=folder)
+            clear(store.home, but=folder)
             # With a full disk, the answer is still good.
             with suppress(OSError):
                 _write(path, ((title, to_arrow(part)) for title, part in made.items()))

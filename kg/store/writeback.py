@@ -1,6 +1,4 @@
-"""A run's results onto the nodes, in one transaction: readers see the earlier run whole or the new
-one whole.
-"""
+"""A run's results onto the nodes in one transaction, so that readers never see half a run."""
 
 import math
 from collections.abc import Mapping

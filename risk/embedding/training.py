@@ -17,12 +17,13 @@ from embeddings.fitting import Fit
 from embeddings.interactions import MODELS, interaction
 from embeddings.recipe import Effort, recipes
 from embeddings.split import Split
-from kg.capacity import require_room_for_graph
 from kg.errors import InputError
 from kg.graph import Graph
 from kg.snapshot import Snapshot
+from kg.store.size import require_room_for_graph
 from kg.store.writeback import require_heap
 from risk import runs
+from risk.capacity import LIBRARIES
 from risk.embedding.facts import Facts, labels_of
 from risk.embedding.trained import Trained
 
@@ -76,7 +77,7 @@ class _Job:
         self.home, self.seed, self.device = graph.home, seed, choose(device)
         suited = partial(recipes, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
         suited(entities=1, triples=1)  # A wrong setting is refused before the graph is read.
-        require_room_for_graph(graph.store, "Embedding", _BYTES)
+        require_room_for_graph(graph.store, "Embedding", _BYTES, LIBRARIES)
         log.info("Reading the graph")
         history = graph.history()
         snapshot = history.at(history.last_known if as_of is None else as_of)

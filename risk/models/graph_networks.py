@@ -12,13 +12,13 @@ import torch
 from pydantic import Field
 
 from embeddings import node_vectors
+from embeddings.device import free_bytes
 from gnn.contagion import Ablation
 from gnn.crgnn import CRGNN
 from gnn.neighbourhood import Batch, CaseGraph
 from gnn.network import Network
 from gnn.rgcn_bkg import RGCNBKG
 from gnn.training import Loader
-from kg.capacity import free_memory
 from risk.capacity import choose_fanout
 from risk.inputs import Inputs
 from risk.models.case_graph import Vocabulary, case_graph, category_links
@@ -73,7 +73,7 @@ class GraphModel(NetworkModel):
             batches=math.ceil(len(graph.case_x) / options.batch_size),
             width=options.width,
             features=graph.case_x.shape[1],
-            free=torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else free_memory(),
+            free=free_bytes(graph.x.device),
         )
         if not fanout:
             return exact, exact

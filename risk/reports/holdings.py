@@ -10,8 +10,8 @@ import pandas as pd
 
 from kg import formats
 from kg.chains import Chains, chains
+from kg.dates import day_of
 from kg.errors import InputError, StoreError
-from kg.search import day_of
 from risk.reports import provenance
 from risk.reports.records import Records
 from risk.reports.scores import latest_run, scores_of

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import risk
-from kg.dates import as_date
+from kg.dates import as_date, months_later
 from kg.errors import InputError
 from risk import runs
 from risk.reports import pages, provenance, scores, validation
@@ -192,10 +192,10 @@ def _cohort_days(
         last = recorded if start else next(day for day in mays if task.window_end(day) <= recorded)
     else:
         last = day_from(end)
-    first = day_from(start) if start else _later(last, -task.horizon_months * (_DEFAULT_COHORTS - 1))
+    first = day_from(start) if start else months_later(last, -task.horizon_months * (_DEFAULT_COHORTS - 1))
     if first > last:
         raise InputError(f"No cohort lies from {first} to {last}. Give an earlier start.")
-    asked = list(takewhile(last.__ge__, (_later(first, task.horizon_months * k) for k in count())))
+    asked = list(takewhile(last.__ge__, (months_later(first, task.horizon_months * k) for k in count())))
     over = [day for day in asked if task.window_end(day) <= recorded]
     if not over:
         raise InputError(
@@ -203,10 +203,6 @@ def _cohort_days(
         )
     unfinished = f"Cohorts after {over[-1]} are left out: defaults are on record only up to {recorded}."
     return over, [unfinished] if end and over != asked else []
-
-
-def _later(day: date, months: int) -> date:
-    return (pd.Timestamp(day) + pd.DateOffset(months=months)).date()
 
 
 def _replay(
@@ -230,7 +226,7 @@ def _replay(
         cases[column] = predictors[links].scene(snapshot).score(cases.index)
 
     def scored(months: int) -> pd.Series:
-        then = history.at(_later(day, months))
+        then = history.at(months_later(day, months))
         # A firm stays under review after its statement has aged, but not after its default.
         ids = task.cohort(then) if months < 0 else cases.index.intersection(task.scored(then))
         return predictors["real"].scene(then).score(ids) if len(ids) else pd.Series(dtype=float)
@@ -239,7 +235,7 @@ def _replay(
         m: scored(m) for m in range(_REVIEW_MONTHS, task.horizon_months, _REVIEW_MONTHS)
     }
     flags = pd.DataFrame(
-        {pd.Timestamp(_later(day, m)): scores.flagged(pds, share) for m, pds in reviews.items()}
+        {pd.Timestamp(months_later(day, m)): scores.flagged(pds, share) for m, pds in reviews.items()}
     )
     before = scored(-task.horizon_months)
     cases = cases.assign(

@@ -16,8 +16,8 @@ import pandas as pd
 
 from kg import formats
 from kg.columns import among
+from kg.dates import day_of, months_later
 from kg.errors import InputError, StoreError
-from kg.search import day_of
 from risk.reports import provenance, reasons, scores
 from risk.reports.holdings import check_share
 from risk.reports.records import Records
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 #: What a list keeps in its run's folder, so that it can be read again without the model. The number is
 #: the version of its format.
 _FOLDER = "watchlist-1"
-_LOOK_BACK = pd.DateOffset(months=3)
+_LOOK_BACK_MONTHS = 3
 _REASONS = ["reason_1", "reason_2", "reason_3"]
 _ABOUT = ["ownership", "industry", "region", "id"]
 _ISSUERS = [
@@ -159,7 +159,7 @@ def _last_list(graph: Graph, run: Run) -> Run | None:
 
 
 def _months_before(run: Run) -> date:
-    return (pd.Timestamp(run.as_of) - _LOOK_BACK).date()
+    return months_later(run.as_of, -_LOOK_BACK_MONTHS)
 
 
 def _work_out(run: Run, records: Records, firms: pd.DataFrame, *, look_back: bool) -> None:
@@ -188,19 +188,18 @@ def _work_out(run: Run, records: Records, firms: pd.DataFrame, *, look_back: boo
         # The model has learnt of the defaults since, so its earlier view of those firms is hindsight.
         return predictor().scene(then).score().drop(failed, errors="ignore").to_frame()
 
-    _kept(run.folder / _FOLDER / "reasons.parquet", explained)
+    _keep(run.folder / _FOLDER / "reasons.parquet", explained)
     if look_back:
-        _kept(run.folder / _FOLDER / "earlier.parquet", earlier)
+        _keep(run.folder / _FOLDER / "earlier.parquet", earlier)
 
 
-def _kept(path: Path, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+def _keep(path: Path, make: Callable[[], pd.DataFrame]) -> None:
     if not path.exists():
         table = make()
         path.parent.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as scratch:
             table.to_parquet(Path(scratch) / path.name)
             (Path(scratch) / path.name).replace(path)
-    return pd.read_parquet(path)
 
 
 def _kept_or_empty(path: Path, columns: list[str]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import Field
 
 from kg.columns import among
+from kg.dates import months_later
 from kg.errors import InputError
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
@@ -34,7 +35,7 @@ class ForwardTask(BaseTask):
 
     def window_end(self, start: date) -> date:
         """The last day that counts for the cohort of ``start``."""
-        return _shifted(start, self.horizon_months)
+        return months_later(start, self.horizon_months)
 
     def cohort_dates(self, snapshot: Snapshot) -> list[date]:
         """The cohorts, oldest first, whose windows lie wholly inside the default record of ``snapshot``."""
@@ -45,7 +46,8 @@ class ForwardTask(BaseTask):
                 "Load a default report, or choose another --task or a later --as-of."
             )
         starts = [
-            _shifted(snapshot.defaults_until, -k * self.horizon_months) for k in range(self.cohorts, 0, -1)
+            months_later(snapshot.defaults_until, -k * self.horizon_months)
+            for k in range(self.cohorts, 0, -1)
         ]
         covered = [start for start in starts if pd.Timestamp(start) >= dates.min()]
         if not covered:
@@ -116,9 +118,5 @@ def _first(events: pd.DataFrame, after: date, until: date) -> pd.Series:
 def _reporting(snapshot: Snapshot, months: int) -> pd.Index:
     reported = snapshot.edges[EdgeType("Company", "REPORTED", "Statement")]
     ends = snapshot.nodes["Statement"]["period_end"].to_numpy()[reported["tail"]]
-    fresh = ends > pd.Timestamp(_shifted(snapshot.as_of, -months))
+    fresh = ends > pd.Timestamp(months_later(snapshot.as_of, -months))
     return snapshot.nodes["Company"].index[reported.loc[fresh, "head"].unique()]
-
-
-def _shifted(day: date, months: int) -> date:
-    return (pd.Timestamp(day) + pd.DateOffset(months=months)).date()

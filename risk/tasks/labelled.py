@@ -9,13 +9,12 @@ from pydantic import Field
 
 from kg.columns import among
 from kg.errors import InputError
+from kg.schema import BAD_OUTCOMES
 from kg.snapshot import Snapshot
 from risk.features.events import grades
 from risk.tasks.base import BaseTask
 
 MAX_CLASSES = 30
-
-_YES = {"1", "1.0", "true", "yes", "y", "是", "default", "bankrupt"}
 
 
 class LabelTask(BaseTask):
@@ -34,14 +33,14 @@ class LabelTask(BaseTask):
     def with_classes(self, snapshot: Snapshot) -> "LabelTask":
         """This task with ``classes`` filled in."""
         values = self.classes or sorted(
-            set(self._rows(snapshot)["value"]), key=lambda v: (v.lower() in _YES, v)
+            set(self._rows(snapshot)["value"]), key=lambda v: (v.lower() in BAD_OUTCOMES, v)
         )
         if not 2 <= len(values) <= MAX_CLASSES:
             raise InputError(
                 f"Label {self.label!r} has {len(values)} distinct values on {self.node} nodes by "
                 f"{snapshot.as_of}. Load a label with 2 to {MAX_CLASSES}."
             )
-        if not self.classes and len(values) == 2 and values[1].lower() not in _YES:
+        if not self.classes and len(values) == 2 and values[1].lower() not in BAD_OUTCOMES:
             raise InputError(
                 f"Is {values[0]!r} or {values[1]!r} the bad outcome of {self.label!r}? "
                 "Write a task file that lists it second under `classes`."

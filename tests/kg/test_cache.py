@@ -8,7 +8,7 @@ FIRMS = pd.DataFrame({"name": ["a", "b"], "province": ["North", "South"]})
 
 
 def test_a_kept_history_is_the_one_that_was_read(market, monkeypatch):
-    cache.clear(market.store)
+    cache.clear(market.store.home)
     read = market.history()
     monkeypatch.delattr(Reader, "nodes")
     kept = market.history()
@@ -36,7 +36,7 @@ def test_what_was_made_during_an_edit_is_not_kept(graph):
         graph.store.write("CREATE (:Other)")
         return {"firms": FIRMS}
 
-    cache.clear(graph.store)
+    cache.clear(graph.home)
     cache.frames(graph.store, "firms", None, make)
     assert not list(graph.home.glob("cache/*/*"))
 

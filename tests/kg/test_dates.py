@@ -1,10 +1,11 @@
 from datetime import date
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.dates import as_date
+from kg.dates import as_date, months_later
 from kg.errors import InputError
 
 
@@ -58,3 +59,8 @@ def test_refusals(text, cause):
 )
 def test_any_date_reads_back(day, layout):
     assert as_date(day.strftime(layout)) == day
+
+
+@given(st.dates(date(1900, 1, 1), date(2100, 1, 1)), st.integers(-500, 500))
+def test_months_move_as_in_pandas(day, months):
+    assert months_later(day, months) == (pd.Timestamp(day) + pd.DateOffset(months=months)).date()

@@ -326,3 +326,21 @@ def test_smesd(tmp_path):
     (tmp_path / FILES[0]).write_bytes(pickle.dumps(print))
     with pytest.raises(InputError, match=r"builtins\.print, which is not plain data"):
         read(tmp_path)
+
+
+def test_a_no_break_space_makes_no_second_entity(tmp_path):
+    for name, text in {"train": "a\xa0b\tr\tc", "valid": "c\tr\ta b", "test": "a b\ts\tc"}.items():
+        write(tmp_path, f"{name}.txt", text)
+    assert claimed(tmp_path, "Entity", "name") == [("a b",), ("c",)]
+
+
+@pytest.mark.parametrize("text", ["", "@relation r\n@attribute company string\n@data\nAcme\n"])
+def test_an_arff_file_that_cannot_be_read_is_named(tmp_path, text):
+    with pytest.raises(InputError, match=r"a\.arff cannot be read"):
+        read(write(tmp_path, "a.arff", text))
+
+
+def test_a_mappings_words_may_be_in_any_case(tmp_path):
+    rule = '[[table]]\nkind = "Statements"\ndates = "DAY-FIRST"\ncolumns = {F = "Company", P = "PERIOD_END"}'
+    table, mapping = write(tmp_path, "a.csv", "F,P,cash\nAcme,01/02/2020,1"), write(tmp_path, "m.toml", rule)
+    assert claimed(table, "Statement", "period_end", mapping=mapping) == [("2020-02-01",)]

@@ -21,7 +21,7 @@ FIRM = pd.DataFrame({"name": ["a"], "province": ["North"]})
 )
 def test_a_job_that_cannot_fit_is_refused_with_an_estimate_before_it_starts(market, monkeypatch, job):
     before = market.store.mark()
-    monkeypatch.setattr("kg.capacity.free_memory", lambda: 1000)
+    monkeypatch.setattr("kg.memory.free_memory", lambda: 1000)
     monkeypatch.delattr("kg.history.Reader")
     with pytest.raises(CreditGraphError, match=r"needs about \d+\.\d GB"):
         job(market)
@@ -31,7 +31,7 @@ def test_a_job_that_cannot_fit_is_refused_with_an_estimate_before_it_starts(mark
 def test_files_too_large_are_refused_unread(graph, tmp_path, monkeypatch):
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(10**9)
-    monkeypatch.setattr("kg.capacity.free_memory", lambda: 4 * 10**9)
+    monkeypatch.setattr("kg.memory.free_memory", lambda: 4 * 10**9)
     with pytest.raises(CreditGraphError, match=r"about 8\.0 GB, and 4\.0 GB is free"):
         graph.load(tmp_path / "big.csv")
 

@@ -35,11 +35,10 @@ def list_runs(context: typer.Context, as_json: Json = False) -> None:
 @commands.command()
 def show(run: RunId, as_json: Json = False) -> None:
     """A run's measures beside its baselines."""
-    import kg
+    from kg.workspace import find_home
     from risk import runs
 
-    with kg.connect() as graph:
-        emit(runs.load(graph.home, run).summary(), as_json, report)
+    emit(runs.load(find_home(), run).summary(), as_json, report)
 
 
 @commands.command()
