@@ -10,6 +10,8 @@ __all__ = ["evaluate", "fit", "train"]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("embedding", "reports", "runs"):
+        return import_module(f"{__name__}.{name}")
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("risk.training"), name)

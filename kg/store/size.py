@@ -1,7 +1,7 @@
 """A job's memory, from the size of the graph.
 
 Each job states its bytes for each of the ``relationships``, ``firms`` and ``statements``. They are fitted to
-generated markets (docs/benchmarks/scale.md).
+generated markets (docs/benchmarks/commands.md).
 """
 
 from collections.abc import Mapping

@@ -125,6 +125,19 @@ def test_a_click_opens_the_company_and_each_of_its_tabs(visit, watch, demo_graph
     assert firm["name"] in Path(download(page, "Printable page")).read_text(encoding="utf-8")
 
 
+def test_an_edit_by_another_client_shows_at_the_next_visit(visit, watch, demo_graph):
+    firm = watch.issuers["id"][0]
+    rename = "MATCH (:Company {id: $id})-[:LOCATED_IN {level: 1}]->(region) SET region.name = $name"
+    expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text(
+        region := watch.issuers["region"][0]
+    )
+    demo_graph.query(rename, {"id": firm, "name": "Elsewhere"}, write=True)
+    try:
+        expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text("Elsewhere")
+    finally:
+        demo_graph.query(rename, {"id": firm, "name": region}, write=True)
+
+
 def test_search_by_a_bond_code_and_by_a_misspelt_name(visit, demo_graph):
     name, code = demo_graph.ask("MATCH (c)-[:ISSUED]->(b) RETURN c.name, b.code ORDER BY b.code").rows[0]
     page = visit("company")
