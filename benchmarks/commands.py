@@ -179,7 +179,8 @@ def main() -> None:
                 words = shlex.split(re.sub("|".join(fill), lambda found, fill=fill: fill[found[0]](), line))
                 print(f"| {step} | {time_step(words, call, home, options.limit)} |", flush=True)
         finally:
-            LocalServer(home).stop()
+            if not options.home:
+                LocalServer(home).stop()
 
 
 if __name__ == "__main__":

@@ -151,7 +151,8 @@ def main() -> None:
                 prepare(options.data)
             browse(options.turns)
         finally:
-            run("kg", "db", "stop")
+            if not options.home:
+                run("kg", "db", "stop")
     print("| Seconds | First time | Later (median) |\n|---|--:|--:|")
     for name, (first, *later) in seconds.items():
         print(f"| {name} | {first:.2f} | {f'{statistics.median(later):.2f}' if later else ''} |")
