@@ -45,24 +45,15 @@ class Store:
     def transact(self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool = False) -> T:
         """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
 
-        def attempt(tries: int = 5) -> T:
-            try:
-                with self.session() as session:
-                    return session.execute_write(work) if write else session.execute_read(work)
-            except exceptions.TransientError as error:
-                if tries == 1 or "Deadlock" not in (error.code or ""):
-                    raise
-                return attempt(tries - 1)
-
         with self.explained():
             try:
-                return attempt()
+                return self._attempt(work, write)
             except _LOST as error:
                 if self._external or self.pinned or isinstance(error, exceptions.IncompleteCommit):
                     raise
             self.close()
             self._open()
-            return attempt()
+            return self._attempt(work, write)
 
     def mark(self) -> str | None:
         """A text that changes with each commit by any client, and with each start of the local server.
@@ -127,6 +118,15 @@ class Store:
                 "Check that its disk has "
                 "room, restart it (`kg db stop` for the built-in one) and run this again."
             ) from error
+
+    def _attempt(self, work: Callable[[neo4j.ManagedTransaction], T], write: bool, tries: int = 5) -> T:
+        try:
+            with self.session() as session:
+                return session.execute_write(work) if write else session.execute_read(work)
+        except exceptions.TransientError as error:
+            if tries == 1 or "Deadlock" not in (error.code or ""):
+                raise
+            return self._attempt(work, write, tries - 1)
 
     def _open(self) -> None:
         self.address = self._external or self._local.start()

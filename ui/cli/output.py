@@ -76,8 +76,9 @@ def show(view: object) -> None:
 def run(app: typer.Typer) -> None:
     """Run ``app`` with progress on stderr, and a user's mistake as one line and exit status 1."""
     # The libraries make a million lasting objects. At its usual pace the collector would walk them all, again
-    # and again, for a third of a short command's time.
-    gc.set_threshold(200_000)
+    # and again, for a fifth of a short command's time. Much slower, and the batches that the driver leaves in
+    # cycles would pile up by the gigabyte in a large load.
+    gc.set_threshold(5_000)
     handler = logging.StreamHandler(sys.stderr)
     loggers = [logging.getLogger(package) for package in ("kg", "embeddings", "gnn", "risk", "ui")]
     for logger in loggers:
