@@ -12,8 +12,10 @@ MATCH (run:Run:CreditGraph)
 WHERE date(run.as_of) <= $as_of AND EXISTS { (run)-[s:SCORED]->(:Company) WHERE s.pd IS NOT NULL }
 ORDER BY run.as_of DESC, run.created DESC LIMIT 1
 MATCH (run)-[scored:SCORED]->(firm:Company)
-WHERE NOT EXISTS { (firm)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }
-WITH run, firm, scored.pd AS pd, COLLECT {
+// In order first, so that only as many firms are looked into as it takes to fill the list.
+WITH run, firm, scored.pd AS pd ORDER BY pd DESC, firm.name
+WITH * WHERE NOT EXISTS { (firm)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }
+WITH run, firm, pd, COLLECT {
   MATCH (firm)-[rated:RATED]->(grade:Rating {scale: 'long'})
   WHERE rated.known_from <= $as_of AND coalesce(rated.until > $as_of, true)
   RETURN {grade: grade.name, date: rated.date} ORDER BY rated.date DESC, grade.notch DESC LIMIT 1

@@ -6,7 +6,6 @@ import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,6 +21,12 @@ T = TypeVar("T")
 
 #: How many entries of one name stay, such as those of different days.
 _KEPT = 3
+#: When the code last changed. An upgrade may work a table out differently.
+_CODE_DATE = max(
+    path.stat().st_mtime
+    for name in ("kg", "risk")
+    for path in (Path(__file__).parents[2] / name).rglob("*.py")
+)
 
 
 def frames(
@@ -52,7 +57,7 @@ def _kept(
 ) -> Mapping[str, T]:
     if (mark := store.mark()) is None:
         return make()
-    folder = store.home / "cache" / _digest(mark, _code_date())
+    folder = store.home / "cache" / _digest(mark, _CODE_DATE)
     path = folder / f"{name}-{_digest(key)}.arrow"
     # Two processes that want one entry take turns, so that the work and its memory are needed once.
     with FileLock(folder.parent / f"{name}.lock"):
@@ -95,10 +100,3 @@ def _write(path: Path, tables: Iterable[tuple[str, pa.Table]]) -> None:
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
-
-
-@cache
-def _code_date() -> float:
-    """When the code last changed. An upgrade may work a table out differently."""
-    root = Path(__file__).parents[2]
-    return max(path.stat().st_mtime for name in ("kg", "risk") for path in (root / name).rglob("*.py"))
