@@ -16,7 +16,9 @@ import pandas as pd
 import risk
 from kg.dates import as_date, months_later
 from kg.errors import InputError
+from kg.store.size import require_room_for_graph
 from risk import runs
+from risk.capacity import BYTES, LIBRARIES
 from risk.reports import pages, provenance, scores, validation
 from risk.reports.holdings import check_share
 from risk.reports.profiles import profiles
@@ -130,6 +132,7 @@ def backtest(
     from risk.tasks import load_task
 
     check_share("share on watch", share)
+    require_room_for_graph(graph.store, "A back-test", BYTES, LIBRARIES)
     history, question, current = graph.history(), load_task(task), runs.current(graph)
     if question.kind != "forward" or question.node != "Company":
         raise InputError(f"Task {question.name} cannot be replayed. Choose a forward task about firms.")
@@ -140,10 +143,11 @@ def backtest(
     settings = current.settings if current and current.model == model else {}
     fit = partial(risk.fit, history, model, question, seed=seed, **settings)
     days, notes = _cohort_days(question, start, end, final.defaults_until)
+    cohorts, undated = {day: question.outcomes(history.at(day), final) for day in days}, final.undated()
+    del final  # on a large graph, a snapshot is gigabytes
     replays, refusals = [], []
-    for day in days:
+    for day, outcomes in cohorts.items():
         try:
-            outcomes = question.outcomes(history.at(day), final)
             replays.append(_replay(history, question, day, outcomes, fit, share))
         except InputError as error:
             refusals.append(error)
@@ -157,7 +161,7 @@ def backtest(
         )
     flags = pd.concat([replay.flags for replay in replays], axis=1).fillna(False).astype(bool)
     cases["months_of_warning"] = validation.months_of_warning(cases[cases["y"] == 1], flags)
-    if undated := final.undated():
+    if undated:
         notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
     sources = tuple(sorted(source.name for source in history.sources))
     return _judged(
@@ -215,15 +219,14 @@ def _replay(
 ) -> _Replay:
     if outcomes.empty:
         raise InputError(f"No firm was in the cohort of {day}. Choose other years.")
-    snapshot = history.at(day)
     cases = outcomes[["y", "event_date"]].join(
-        profiles(snapshot)[["name", "ownership", "industry", "rating"]]
+        profiles(history.at(day))[["name", "ownership", "industry", "rating"]]
     )
     predictors = {}
     for links, (column, title) in VARIANTS.items():
         _log.info("Cohort of %s: %s", day, title.lower())
         predictors[links] = fit(as_of=day, links=links)
-        cases[column] = predictors[links].scene(snapshot).score(cases.index)
+        cases[column] = predictors[links].scene(history.at(day)).score(cases.index)
 
     def scored(months: int) -> pd.Series:
         then = history.at(months_later(day, months))
