@@ -60,6 +60,7 @@ def steps(name: Callable[[], str], day: str) -> dict[str, tuple[str, Call]]:
         "crgnn": ("kg-train crgnn", TRAIN),
         "auto": ("kg-train auto", TRAIN),
         "rgcn-bkg": ("kg-train rgcn-bkg", TRAIN),
+        "write-back": ("kg runs use RUN", "risk.runs:publish"),
         "runs use": ("kg runs use RUN", "risk.runs:publish"),
         "query": (f"kg query '{RISKIEST}'", lambda graph: graph.query(RISKIEST)),
         "chains": ("kg chains NAME", lambda graph: graph.chains(name())),
@@ -168,6 +169,10 @@ def main() -> None:
             for step, (line, call) in steps(name, options.as_of).items():
                 if not re.fullmatch(options.only, step):
                     continue
+                if step == "write-back":
+                    # The graph forgets the run, so that this is the work that ends a training.
+                    with kg.connect(home) as graph:
+                        graph.delete_run(newest_run(home))
                 if step == "small load":
                     rows = (f"{name()},Newcomer {number},1000000\n" for number in range(100))
                     (home / "small.csv").write_text("guarantor,guaranteed,amount\n" + "".join(rows), "utf-8")

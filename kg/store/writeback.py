@@ -33,24 +33,28 @@ def require_heap(store: Store, nodes: int, width: int) -> None:
 def write_back(
     store: Store, run: Mapping[str, Any], name: str | None, values: Mapping[str, "pd.Series | pd.DataFrame"]
 ) -> None:
-    """Record ``run`` and make ``values`` (per label, by id) the property ``name`` of just those nodes."""
+    """Record ``run`` and make ``values`` (per label, by id) the property ``name`` of just those nodes.
+
+    A run's values never change, so its ``SCORED`` relationships are made only once.
+    """
     if values and name not in WRITTEN_BACK:
         raise ValueError(f"{name!r} is not one of {WRITTEN_BACK}")
-    require_heap(store, sum(map(len, values.values())), max(map(_width, values.values()), default=0))
+    nodes = sum(map(len, values.values()))
+    require_heap(store, nodes, max(map(_width, values.values()), default=0))
     if name == "embedding":
         for index in ("company_vectors", "entity_vectors"):
             store.write(statement(f"store/{index}"))
 
     def work(tx: neo4j.ManagedTransaction) -> None:
         tx.run(statement("store/lock"))
-        tx.run(statement("store/put_run"), run=dict(run))
+        recorded = tx.run(statement("store/put_run"), run=dict(run), scores=nodes).single(strict=True)[0]
         # Firms and bonds can have scores from different runs. Vectors of two runs would not compare.
         for labels in ["!Statement"] if name == "embedding" else map(quoted, values):
             tx.run(
                 f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run IS NOT NULL REMOVE n.{name}, n.{name}_run"
             )
         for label, rows in values.items():
-            _put(tx, run["id"], str(name), label, rows)
+            _put(tx, run["id"], str(name), label, rows, recorded=recorded)
 
     store.transact(work, write=True)
 
@@ -60,13 +64,21 @@ def _width(rows: "pd.Series | pd.DataFrame") -> int:
 
 
 def _put(
-    tx: neo4j.ManagedTransaction, run: str, name: str, label: str, rows: "pd.Series | pd.DataFrame"
+    tx: neo4j.ManagedTransaction,
+    run: str,
+    name: str,
+    label: str,
+    rows: "pd.Series | pd.DataFrame",
+    *,
+    recorded: bool,
 ) -> None:
     if name == "embedding":
         # This procedure stores 32-bit floats, half the size of a Cypher list.
         keep = f"WITH n, i CALL db.create.setNodeVectorProperty(n, '{name}', $values[i])"
     else:
-        keep = f"SET n.{name} = $values[i] CREATE (r)-[:SCORED {{{name}: $values[i]}}]->(n)"
+        keep = f"SET n.{name} = $values[i]" + f" CREATE (r)-[:SCORED {{{name}: $values[i]}}]->(n)" * (
+            not recorded
+        )
     text = (
         f"MATCH (r:{OWN_LABEL} {{uid: 'Run:' + $run}}) UNWIND range(0, size($uids) - 1) AS i "
         f"MATCH (n:{OWN_LABEL} {{uid: $uids[i]}}) SET n.{name}_run = $run {keep}"
