@@ -134,8 +134,8 @@ class Scene:
             [(i, f) for i, c in enumerate(changes) for f in c.reset], columns=["case", "factor"]
         )
         chosen = {factor: cases["case"].to_numpy() for factor, cases in resets.groupby("factor")}
-        for name in chosen.keys() & set(inputs.table.select_dtypes(exclude="number")):
-            # A firm that is in its peers' category already keeps all that follows from that category.
+        for name in chosen.keys() & table.keys():
+            # A firm that has its peers' grade or category already keeps all that follows from it.
             cases = chosen[name]
             chosen[name] = cases[table[name].array[cases] != typical[name].array[group[rows[cases]]]]
         for column in table:

@@ -127,3 +127,12 @@ def test_reasons_are_worded_in_their_units():
         "Cash: unknown, peers ¥1.25bn; PD 1.20% if like peers",
         "Tie to A (HK) (guarantor, in default); PD 1.20% without it",
     ]
+
+
+def test_what_equals_its_peers_is_no_reason(explainer):
+    ids = scores.scores_of(explainer.run).index
+    factors = explainer.scene.factors(ids).reset_index()
+    same = factors[(factors["factor"] == "rating") & (factors["value"] == factors["peers"])]["id"]
+    changed = explainer.scene._changed([Change(firm, reset=["rating"]) for firm in same]).table
+    assert len(same) > 10
+    pd.testing.assert_frame_equal(changed, explainer.scene.inputs(same).table)
