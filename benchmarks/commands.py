@@ -58,6 +58,7 @@ def steps(name: Callable[[], str], day: str) -> dict[str, tuple[str, Call]]:
         "check": ("kg check", lambda graph: graph.check()),
         "transd": ("kg-train transd", TRAIN),
         "crgnn": ("kg-train crgnn", TRAIN),
+        "sampled": ("kg-train crgnn --set depth=2", TRAIN),
         "auto": ("kg-train auto", TRAIN),
         "rgcn-bkg": ("kg-train rgcn-bkg", TRAIN),
         "write-back": ("kg runs use RUN", "risk.runs:publish"),
