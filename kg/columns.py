@@ -21,5 +21,10 @@ def positions(texts: Texts, known: Texts) -> np.ndarray:
     return np.array(pc.index_in(_arrow(texts), _arrow(known)).fill_null(-1), "int64")
 
 
+def labels_of(uids: pd.Series | pd.Index) -> pd.Series:
+    """The ``Label`` of each ``Label:id``."""
+    return pd.Series(uids.str.replace(r"(?s):.*", "", regex=True))
+
+
 def _arrow(texts: Texts) -> pa.Array | pa.ChunkedArray:
     return pa.array(pd.array(texts, "str", copy=False), pa.large_string())

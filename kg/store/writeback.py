@@ -76,9 +76,9 @@ def _put(
         # This procedure stores 32-bit floats, half the size of a Cypher list.
         keep = f"WITH n, i CALL db.create.setNodeVectorProperty(n, '{name}', $values[i])"
     else:
-        keep = f"SET n.{name} = $values[i]" + f" CREATE (r)-[:SCORED {{{name}: $values[i]}}]->(n)" * (
-            not recorded
-        )
+        keep = f"SET n.{name} = $values[i]"
+        if not recorded:
+            keep += f" CREATE (r)-[:SCORED {{{name}: $values[i]}}]->(n)"
     text = (
         f"MATCH (r:{OWN_LABEL} {{uid: 'Run:' + $run}}) UNWIND range(0, size($uids) - 1) AS i "
         f"MATCH (n:{OWN_LABEL} {{uid: $uids[i]}}) SET n.{name}_run = $run {keep}"

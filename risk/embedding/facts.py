@@ -67,10 +67,6 @@ class Facts:
         return hold_out(train, seed, valid=valid if len(valid) else None, test=test if len(test) else None)
 
 
-def labels_of(uids: pd.Index) -> pd.Series:
-    return pd.Series(uids.str.replace(r"(?s):.*", "", regex=True))
-
-
 def _rows(kind: EdgeType, edges: pd.DataFrame, first_head: int, first_tail: int) -> pd.DataFrame:
     if kind.relation == "RATED":
         # A grade that has been replaced no longer describes the firm.

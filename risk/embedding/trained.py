@@ -16,9 +16,10 @@ from embeddings.queries import Domain
 from embeddings.recipe import Recipe
 from embeddings.split import Split
 from embeddings.vectors import fold_in
+from kg.columns import labels_of
 from kg.errors import InputError
 from risk import runs
-from risk.embedding.facts import Facts, labels_of
+from risk.embedding.facts import Facts
 
 if TYPE_CHECKING:
     from pykeen.models import ERModel

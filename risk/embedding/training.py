@@ -17,6 +17,7 @@ from embeddings.fitting import Fit
 from embeddings.interactions import MODELS, interaction
 from embeddings.recipe import Effort, recipes
 from embeddings.split import Split
+from kg.columns import labels_of
 from kg.errors import InputError
 from kg.graph import Graph
 from kg.snapshot import Snapshot
@@ -24,7 +25,7 @@ from kg.store.size import require_room_for_graph
 from kg.store.writeback import require_heap
 from risk import runs
 from risk.capacity import LIBRARIES
-from risk.embedding.facts import Facts, labels_of
+from risk.embedding.facts import Facts
 from risk.embedding.trained import Trained
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from gnn.neighbourhood import CaseGraph, Incoming
-from kg.columns import positions
+from kg.columns import labels_of, positions
 from risk.features.ties import PARTIES
 from risk.inputs import Inputs
 from risk.models.encoder import Encoder
@@ -65,7 +65,7 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
     """
     parties, tokens = inputs.nodes, vocabulary.tokens
     named = positions(parties["uid"], tokens)
-    kind = positions(parties["uid"].str.replace(r"(?s):.*", "", regex=True), PARTIES)
+    kind = positions(labels_of(parties["uid"]), PARTIES)
     token = 1 + np.concatenate(
         [np.where(named < 0, kind, len(PARTIES) + named), len(PARTIES) + np.arange(len(tokens))]
     )

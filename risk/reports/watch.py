@@ -174,10 +174,10 @@ def _work_out(run: Run, records: Records, firms: pd.DataFrame, *, look_back: boo
 
     def explained() -> pd.DataFrame:
         pds = scores.scores_of(run)
-        firms = pds.index[scores.ranks(pds) <= reasons.MOST_EXPLAINED]
-        _log.info("Finding the reasons for %s", formats.count(len(firms), "score"))
+        riskiest = pds.index[scores.ranks(pds) <= reasons.MOST_EXPLAINED]
+        _log.info("Finding the reasons for %s", formats.count(len(riskiest), "score"))
         scene = records.scene(run, predictor(), run.as_of)
-        batches = (firms[start : start + 5000] for start in range(0, len(firms), 5000))
+        batches = (riskiest[start : start + 5000] for start in range(0, len(riskiest), 5000))
         tops = [reasons.top_reasons(reasons.counterfactuals(scene, pds, ids, failed), pds) for ids in batches]
         return pd.concat(tops, ignore_index=True)
 
