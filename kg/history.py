@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from kg.coverage import Coverage
 from kg.dates import day_of
 from kg.errors import StoreError
 from kg.findings import Finding
@@ -35,6 +36,12 @@ class History:
     sources: Sequence[ledger.Source]
 
     @property
+    def coverage(self) -> Coverage:
+        """The periods for which defaults are on record."""
+        spans = ((source.defaults_from, source.defaults_until) for source in self.sources)
+        return Coverage.of((first, last) for first, last in spans if first and last)
+
+    @property
     def last_known(self) -> date:
         """The last day with news, up to the newest export; if nothing is dated, that export's day."""
         newest = pd.Timestamp(max((source.exported for source in self.sources), default=date.today()))
@@ -57,7 +64,6 @@ class History:
                 if kind.tail == label:
                     known[label][frame["tail"]] = True
         position = {label: np.cumsum(mask) - 1 for label, mask in known.items()}
-        ends = [source.defaults_until for source in self.sources if source.defaults_until]
         return Snapshot(
             as_of=as_of,
             nodes={label: self._nodes_at(label, day, known[label]) for label in self.nodes},
@@ -67,7 +73,7 @@ class History:
                 )
                 for kind, frame in edges.items()
             },
-            defaults_until=min(max(ends), as_of) if ends else None,
+            coverage=self.coverage.by(as_of),
             findings=tuple(Finding(**f) for s in self.sources if s.exported <= as_of for f in s.findings),  # type: ignore[arg-type]
         )
 

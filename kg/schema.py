@@ -6,7 +6,7 @@ from datetime import date
 from itertools import product
 from typing import Literal, NamedTuple
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 #: Every node that creditgraph owns carries this label, so that it can share a server with other data.
 OWN_LABEL = "CreditGraph"

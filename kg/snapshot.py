@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kg.coverage import Coverage
 from kg.errors import InputError
 from kg.findings import Finding
 from kg.schema import ALWAYS, NODES, RELATIONS, EdgeType
@@ -33,10 +34,15 @@ class Snapshot:
     nodes: Mapping[str, pd.DataFrame]
     #: Per edge type: ``head`` and ``tail`` as row positions in ``nodes``, ``known_from`` and the properties.
     edges: Mapping[EdgeType, pd.DataFrame]
-    #: The last day, at most ``as_of``, for which defaults are on record. None without default data.
-    defaults_until: date | None = None
+    #: The periods, up to ``as_of``, for which defaults are on record.
+    coverage: Coverage = field(default_factory=Coverage)
     #: What the loader saw in the files that would spoil a model.
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def defaults_until(self) -> date | None:
+        """The last day, at most ``as_of``, for which defaults are on record. None without default data."""
+        return self.coverage.until
 
     def relation(self, name: str) -> pd.DataFrame:
         """One type's relationships: ids in ``head`` and ``tail``, with ``head_label`` and ``tail_label``."""

@@ -53,7 +53,7 @@ class Claims:
         self.exported = pd.Timestamp(exported)
         self.notes: list[str] = []
         self.findings: list[Finding] = []
-        #: The last event of each table of defaults.
+        #: The first and the last event of each table of defaults.
         self.default_days: list[pd.Timestamp] = []
         self._parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
 

@@ -34,7 +34,7 @@ def defaults(claims: Claims, table: Table) -> pd.Series:
     claims.node("DefaultEvent", event[kinds.notna()], known, kind=kinds)
     claims.edge("DEFAULTED", issuer, event, known, summary=table["summary"].where(uid.isna()))
     claims.edge("DEFAULTED", uid, event, known, summary=table["summary"])
-    claims.default_days += [day.max()] if len(day) else []
+    claims.default_days += [day.min(), day.max()] if len(day) else []
     return issuer
 
 

@@ -94,6 +94,7 @@ class Found:
         last_default = max(claims.default_days).date() if claims.default_days else None
         source = replace(
             source,
+            defaults_from=min(claims.default_days).date() if claims.default_days else None,
             defaults_until=source.exported if last_default and source.stated else last_default,
             columns={
                 kind: [name for name in frame if name not in COLUMNS[kind]] for kind, frame in frames.items()

@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Literal
 
-_DATA = tomllib.loads((files(__package__) / "vocabulary.toml").read_text(encoding="utf-8"))
+_DATA, _ITEMS = (
+    tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
+    for name in ("vocabulary.toml", "items.toml")
+)
 
-INDICATORS = tuple(_DATA["indicators"])
-_FIELDS = _DATA["fields"] | _DATA["indicators"]
+INDICATORS = tuple(_ITEMS)
+_FIELDS = _DATA["fields"] | _ITEMS
 #: The value type of each field and indicator.
 TYPES: Mapping[str, str] = {name: entry["type"] for name, entry in _FIELDS.items()}
 WORDS: Mapping[str, Mapping[str, re.Pattern[str]]] = {

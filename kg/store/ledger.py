@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from io import BytesIO
 from typing import TYPE_CHECKING, Literal
@@ -42,7 +42,8 @@ class Source:
     stated: bool
     #: When the file was saved. Of two same-day files with one name, the later is the correction.
     modified: float
-    #: The last day for which this file has all defaults, if it lists defaults.
+    #: The first and the last day for which this file has all defaults, if it lists defaults.
+    defaults_from: date | None = None
     defaults_until: date | None = None
     #: The columns of its claims, by node label or relationship type.
     columns: Mapping[str, list[str]] = field(default_factory=dict)
@@ -90,7 +91,7 @@ def locked(store: Store) -> Iterator[None]:
 def sources(store: Store) -> list[Source]:
     """Every source in any state, by name."""
     found = [native(row["source"]) for row in store.read(statement("store/sources"))]
-    return [
+    read = [
         Source(
             **{key: value for key, value in row.items() if key not in ("uid", "columns", "findings")},
             columns=json.loads(row["columns"]),
@@ -98,6 +99,15 @@ def sources(store: Store) -> list[Source]:
         )
         for row in found
     ]
+    return [_with_first_default(store, source) for source in read]
+
+
+def _with_first_default(store: Store, source: Source) -> Source:
+    """Format 1 recorded only where a list of defaults ends. Its claims show where it begins."""
+    if source.defaults_from or not source.defaults_until:
+        return source
+    days = [part["date"].min().date() for _, part in claims(store, [source.id], "DefaultEvent")]
+    return replace(source, defaults_from=min(days, default=None))
 
 
 def stage(store: Store, source: Source, claims: Mapping[str, "pd.DataFrame"]) -> None:

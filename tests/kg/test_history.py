@@ -80,7 +80,8 @@ def test_the_grade_before_a_downgrade_is_known_from_the_downgrade(graph, tmp_pat
 def test_labels_end_where_the_default_data_ends(graph, tmp_path, as_of, until):
     graph.load(write(tmp_path, "a.csv", "issuer,default_date\nA,2018-03-01\n"), as_of=as_of)
     assert graph.snapshot().defaults_until.isoformat() == until
-    assert graph.snapshot("2018-01-01").defaults_until == date(2018, 1, 1)
+    assert graph.snapshot("2018-03-01").defaults_until == date(2018, 3, 1)
+    assert graph.snapshot("2018-01-01").defaults_until is None
 
 
 def test_ties_end_and_a_later_spell_starts_anew(graph, tmp_path):
