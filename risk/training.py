@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg.checks import leaks
 from kg.errors import InputError
 from kg.findings import Finding
+from kg.leaks import leaks
 from kg.snapshot import Snapshot
 from kg.store.size import require_room_for_graph
 from risk import runs

@@ -21,6 +21,7 @@ from kg.memory import require_room
 from kg.readers.table import Understanding
 from kg.store import cache, ledger
 from kg.store.connection import Store
+from kg.store.lock import locked
 from kg.store.size import require_room_for_graph
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
         raise InputError(
             f"Nothing to load. {' '.join(notes + [n for r in readings for n in r.notes])}".strip()
         )
-    with ledger.locked(store):
+    with locked(store):
         sources = _recover(store)
         new = [reading for key, reading in unique.items() if key not in {source.id for source in sources}]
         for reading in new:
@@ -94,7 +95,7 @@ def unload(store: Store, names: Sequence[str]) -> LoadReport:
     """Take out the sources with these names or ids, as if they had never been loaded."""
     began = time.perf_counter()
     require_room_for_graph(store, "Unloading", _BYTES)
-    with ledger.locked(store):
+    with locked(store):
         sources = _recover(store)
         chosen = {source.id: source for name in names for source in [_named(sources, name)]}
         return _report([], [], _change(store, sources, [], list(chosen.values()), {}), began)

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from io import BytesIO
@@ -66,26 +65,6 @@ def revision(store: Store) -> int:
 
 def revise(tx: neo4j.ManagedTransaction) -> None:
     tx.run(statement("store/revise"), format=FORMAT_VERSION)
-
-
-@contextmanager
-def locked(store: Store) -> Iterator[None]:
-    """Wait for other loads and write-backs, and keep them out meanwhile."""
-    store.write(statement("store/constraint"))
-    with store.explained():
-        session = store.session()
-        try:
-            session.begin_transaction().run(statement("store/lock")).consume()
-            store.pinned = True
-            yield
-        finally:
-            store.pinned = False
-            # A lost connection has released the lock already.
-            with suppress(neo4j.exceptions.DriverError):
-                session.close()
-    # After a first load, since an index is built faster in one go than node by node.
-    for name in ("company_index", "bond_index"):
-        store.write(statement(f"store/{name}"))
 
 
 def sources(store: Store) -> list[Source]:

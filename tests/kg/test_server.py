@@ -97,9 +97,9 @@ def test_a_routed_write_is_tried_again_when_its_connection_drops(server, monkeyp
 
 def test_the_locks_of_a_killed_command_stop_nobody(server, tmp_path):
     script = (
-        "import sys, kg; from kg.server.local import LocalServer; from kg.store import ledger\n"
+        "import sys, kg; from kg.server.local import LocalServer; from kg.store import lock\n"
         "graph = kg.connect(sys.argv[1])\n"
-        "with LocalServer(graph.home).locked(), ledger.locked(graph.store): print(flush=True); input()"
+        "with LocalServer(graph.home).locked(), lock.locked(graph.store): print(flush=True); input()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script, server.home], stdin=subprocess.PIPE, stdout=subprocess.PIPE

@@ -1,0 +1,80 @@
+"""Screening for inputs that give an outcome away."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from kg.columns import among
+from kg.facts.outcomes import ENOUGH, only_for_failures
+from kg.findings import Finding
+from kg.snapshot import Snapshot
+
+#: The property that divides a relationship type into parts, of which one alone may leak.
+_PARTS = {"IN_INDUSTRY": "level", "LOCATED_IN": "level", "HAS_CATEGORY": "kind", "RATED": "kind"}
+
+
+def leaks(snapshot: Snapshot, label: str, outcome: pd.Series) -> list[Finding]:
+    """The inputs in ``snapshot`` that give ``outcome`` (true or false, by id) away.
+
+    A finding's subject is a property, a relationship type, or a part of one such as ``RATED.latest``.
+    """
+    nodes = snapshot.nodes[label]
+    outcome = outcome[among(outcome.index, nodes.index)].astype(bool)
+    failed, rows = outcome.to_numpy(), nodes.index.get_indexer(outcome.index)
+    found = [finding for finding in snapshot.findings if finding.kind == "undated"]
+    for subject, present in _presence(snapshot, label):
+        if only_for_failures(present[rows], failed):
+            count = f"{present[rows][failed].sum():,} of {failed.sum():,}"
+            found.append(
+                Finding("leak", subject, f"{label} {subject} is present only for defaulters ({count}).")
+            )
+    for name, values in nodes.iloc[rows].select_dtypes(["float", "datetime"]).items():
+        beyond = values[failed] > values[~failed].max()
+        if (
+            label == "Bond"
+            and name == "maturity"
+            and beyond.sum() >= ENOUGH
+            and (~failed).sum() > 100 * ENOUGH
+        ):
+            message = (
+                f"Bonds were selected by outcome: all {beyond.sum():,} that mature after "
+                f"{values[~failed].max():%Y-%m-%d} defaulted, so maturity gives the label away."
+            )
+            found.append(Finding("selection", "maturity", message))
+        elif name != "known_from" and _separates(values, failed):
+            found.append(Finding("leak", str(name), f"{label} {name} alone tells defaulters from the rest."))
+    return found + list(_hindsight(snapshot, label, rows[failed]))
+
+
+def _presence(snapshot: Snapshot, label: str) -> Iterator[tuple[str, np.ndarray]]:
+    """For each property, relationship type and part of one, which nodes of ``label`` have it."""
+    nodes = snapshot.nodes[label]
+    for name in nodes.columns.drop(["known_from", "name"]):
+        yield name, nodes[name].notna().to_numpy()
+    linked: dict[str, np.ndarray] = {}
+    for kind, edges in snapshot.edges.items():
+        part = _PARTS.get(kind.relation)
+        for end in (end for end in ("head", "tail") if getattr(kind, end) == label and kind.tail != "Label"):
+            for value, group in edges.groupby(part) if part else [("", edges)]:
+                subject = f"{kind.relation}.{str(value).removesuffix('.0')}" if part else kind.relation
+                linked.setdefault(subject, np.zeros(len(nodes), dtype=bool))[group[end]] = True
+    yield from linked.items()
+
+
+def _separates(values: pd.Series, failed: np.ndarray) -> bool:
+    """Whether one column ranks the failures at an end as good as perfectly, which no honest input does."""
+    ranks, failed = values.dropna().rank(), failed[values.notna()]
+    bad, good = failed.sum(), (~failed).sum()
+    return min(bad, good) >= 4 * ENOUGH and abs((ranks[failed].mean() - (bad + 1) / 2) / good - 0.5) > 0.495
+
+
+def _hindsight(snapshot: Snapshot, label: str, failed_rows: np.ndarray) -> Iterator[Finding]:
+    """A "latest" rating beside defaults that have happened already."""
+    defaulted = np.intersect1d(failed_rows, snapshot.edges[label, "DEFAULTED", "DefaultEvent"]["head"])  # type: ignore[index]
+    if len(defaulted) >= ENOUGH and (snapshot.relation("RATED")["kind"] == "latest").any():
+        message = (
+            "The latest ratings were given after the defaults, so "
+            "they show the outcome and cannot predict it."
+        )
+        yield Finding("leak", "RATED.latest", message)
