@@ -1,0 +1,45 @@
+"""The day that training, reports and pages are about when none is named."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import pandas as pd
+
+from kg.dates import as_date
+from kg.history import History
+from kg.schema import ALWAYS
+
+#: What a list of holdings brings into the graph besides its positions.
+_LISTED = ("HOLDS", "ISSUED", "HAS_CATEGORY", "Portfolio", "Company", "Bond", "Category")
+
+
+def default_day(history: History) -> date:
+    """The last day with news about an issuer, up to the newest export; if nothing is dated, that export's.
+
+    It depends on the facts alone, so no run or report moves it. Nor does a list of holdings: last year's
+    accounts are not to be judged by today's calendar because the fund's positions are today's.
+    """
+    newest_export = max((source.exported for source in history.sources), default=date.today())
+    last_days = [days[days <= pd.Timestamp(newest_export)].max() for days in _days_of_news(history)]
+    last = pd.Series(last_days, dtype="datetime64[s]").max()
+    return last.date() if last > pd.Timestamp(ALWAYS) else newest_export
+
+
+def chosen_day(history: History, as_of: date | str | None) -> date:
+    """``as_of``, or else the default day."""
+    return default_day(history) if as_of is None else as_date(as_of)
+
+
+def _days_of_news(history: History) -> Iterator[pd.Series]:
+    frames = [*history.nodes.items(), *((kind.relation, frame) for kind, frame in history.edges.items())]
+    list_days = pd.concat(frame["known_from"] for name, frame in frames if name == "HOLDS").unique()
+    for name, frame in frames:
+        days = frame["known_from"]
+        yield days[~days.isin(list_days)] if name in _LISTED else days
+    for changes in history.earlier.values():
+        for versions in changes.values():
+            # A list of holdings may give a bond its name, but no figure or date.
+            if versions["value"].dtype != "str":
+                yield versions["until"]
+    yield history.nodes["Bond"]["start"]
+    yield pd.Series([source.defaults_until for source in history.sources], dtype="datetime64[s]")
