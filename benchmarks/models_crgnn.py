@@ -11,13 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from models import BENCHMARKS, read, summary
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv, GCNConv, HANConv, HGTConv, RGCNConv
 
 from gnn.crgnn import CRGNN
-from gnn.edges import Edges
 from gnn.network import Network
 from kg.history import History
 from risk.evaluation import judge
@@ -43,21 +41,21 @@ class Stock(nn.Module):
         }
         self.layer = layers[name]()
 
-    def forward(self, x: Tensor, edges: Edges) -> Tensor:
-        index = torch.stack([edges.source, edges.target])
+    def forward(self, ends: tuple[Tensor, Tensor], index: Tensor, edge_type: Tensor, _: Any) -> Tensor:
+        x, targets = ends
         if isinstance(self.layer, HANConv | HGTConv):
-            typed = {kind: index[:, edges.relation == k] for k, kind in enumerate(self.kinds)}
+            typed = {kind: index[:, edge_type == k] for k, kind in enumerate(self.kinds)}
             out = self.layer({"node": x}, typed)["node"]
         else:
-            out = self.layer(x, index, *([edges.relation] if isinstance(self.layer, RGCNConv) else []))
-        return (x + out)[: edges.targets].relu()
+            out = self.layer(x, index, *([edge_type] if isinstance(self.layer, RGCNConv) else []))
+        return (x + out)[: len(targets)].relu()
 
 
 class StockModel(Crgnn):
     def network(self) -> Network:
         network, shape = super().network(), self.shape()
         assert isinstance(network, CRGNN)
-        layers = [Stock(self.name, shape["width"], shape["relations"]) for _ in network.layers]
+        layers = [Stock(self.name, shape["width"], network.num_relations) for _ in network.layers]
         network.layers = nn.ModuleList(layers)
         return network
 

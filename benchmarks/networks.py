@@ -18,8 +18,6 @@ from torch import Tensor, nn
 from torch_geometric.nn import HGTConv, RGATConv
 
 from gnn.crgnn import CRGNN
-from gnn.edges import Edges
-from gnn.neighbourhood import Batch
 from gnn.relational_attention import RelationalAttention
 
 WIDTH = 32
@@ -37,10 +35,8 @@ def layer_graph() -> tuple[Tensor, Tensor, Tensor]:
 
 
 def attention() -> Contestant:
-    x, edge_index, edge_type = layer_graph()
-    edges = Edges(edge_index, edge_type, sources=NODES, targets=NODES, relations=RELATIONS)
-    layer = RelationalAttention(WIDTH, RELATIONS)
-    return layer, lambda: layer(x, edges)
+    graph, layer = layer_graph(), RelationalAttention(WIDTH, WIDTH, RELATIONS, num_bases=8)
+    return layer, lambda: layer(*graph)
 
 
 def rgat_conv() -> Contestant:
@@ -48,22 +44,26 @@ def rgat_conv() -> Contestant:
     return layer, lambda: layer(*graph)
 
 
-def firm_graph() -> tuple[Tensor, list[Tensor]]:
-    return torch.randn(FIRMS, FEATURES), [torch.randint(FIRMS, (2, count)) for count in FIRM_EDGES]
+def firm_graph() -> tuple[Tensor, dict[tuple[str, str, str], Tensor]]:
+    edges = {("firm", f"r{k}", "firm"): torch.randint(FIRMS, (2, n)) for k, n in enumerate(FIRM_EDGES)}
+    return torch.randn(FIRMS, FEATURES), edges
 
 
 def crgnn() -> Contestant:
-    x, indices = firm_graph()
-    edge_type = torch.repeat_interleave(torch.tensor(FIRM_EDGES))
-    edges = Edges(torch.cat(indices, dim=1), edge_type, sources=FIRMS, targets=FIRMS, relations=3)
-    batch = Batch(x, torch.zeros(FIRMS, dtype=torch.long), [edges] * DEPTH)
-    network = CRGNN(features=FEATURES, tokens=1, relations=3, classes=3, width=WIDTH, depth=DEPTH)
-    return network, lambda: network.logits(batch)
+    x, edges = firm_graph()
+    network = CRGNN(
+        in_channels={"firm": FEATURES},
+        relations=[relation for _, relation, _ in edges],
+        node_type="firm",
+        classes=3,
+        width=WIDTH,
+        depth=DEPTH,
+    )
+    return network, lambda: network({"firm": x}, edges)
 
 
 def hgt_conv() -> Contestant:
-    x, indices = firm_graph()
-    edges = {("firm", f"r{k}", "firm"): index for k, index in enumerate(indices)}
+    x, edges = firm_graph()
     first, last = nn.Linear(FEATURES, WIDTH), nn.Linear(WIDTH, 3)
     layers = [HGTConv(WIDTH, WIDTH, (["firm"], list(edges))) for _ in range(DEPTH)]
 

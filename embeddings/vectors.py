@@ -1,11 +1,15 @@
 """Vectors without a whole fit: a quick set for a network's input, and new ones beside a trained model."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from embeddings.device import choose
 from embeddings.embedding import Embedding, take
@@ -44,12 +48,19 @@ def quick_fit(
     return replace(embedding, entity={name: table * linked for name, table in embedding.entity.items()})
 
 
-def node_vectors(triples: Any, **settings: Any) -> Tensor:
-    """The ``[entities, dim]`` vectors of :func:`quick_fit`.
+def node_vectors(triples: pd.DataFrame, names: Sequence[str], **settings: Any) -> Tensor:
+    """``[names, dim]`` input for a network, from ``triples`` of names: ``head``, ``relation`` and ``tail``.
 
     Two fits lie in unrelated rotations: what was learnt from one's vectors does not apply to another's.
     """
-    return quick_fit(triples, **settings).vectors()
+    triples = triples[["head", "relation", "tail"]].drop_duplicates()
+    entity, entities = pd.factorize(pd.concat([pd.Series(names), triples["head"], triples["tail"]]))
+    relation, relations = pd.factorize(triples["relation"], sort=True)
+    head, tail = np.split(entity[len(names) :], 2)
+    numbered = np.column_stack([head, relation, tail])
+    embedding = quick_fit(numbered, entities=len(entities), relations=len(relations), **settings)
+    vectors = embedding.vectors()[: len(names)]
+    return 3 * normalize(vectors - vectors.mean(0))
 
 
 def fold_in(

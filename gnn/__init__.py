@@ -1,1 +1,1 @@
-"""Graph networks: R-GCN-BKG, CRGNN and CorpTree. Tensors in, tensors out."""
+"""Graph networks on PyG's data: R-GCN-BKG, CRGNN and CorpTree, their layers, a sampler and a trainer."""

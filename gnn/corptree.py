@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnn.network import Network
+from gnn.network import Network, reset
 
 
 class Trees(NamedTuple):
@@ -57,6 +57,10 @@ class SagePool(nn.Module):
         self.neighbours = nn.Linear(inputs, width)
         self.projection = nn.Parameter(torch.rand(width))
 
+    def reset_parameters(self) -> None:
+        reset(self.root, self.neighbours)
+        nn.init.uniform_(self.projection)
+
     def forward(self, x: Tensor, adjacency: Tensor) -> tuple[Tensor, Tensor]:
         """``x [firms, vertices, inputs]`` and ``adjacency [firms, vertices, vertices]``, for those kept."""
         mean = adjacency @ x / adjacency.sum(2, keepdim=True).clamp(min=1)
@@ -79,13 +83,21 @@ class CorpTree(Network):
         vector: int = 24,
         ratio: float = 0.8,
     ) -> None:
-        super().__init__(width, classes, nn.Linear(width, width), nn.ReLU())
+        super().__init__(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, classes))
         self.indicator = nn.Parameter(torch.randn(indicators, vector))
         self.layers = nn.ModuleList(
             SagePool(inputs, width, ratio=ratio) for inputs in (years + vector, width, width)
         )
 
-    def forward(self, trees: Trees) -> Tensor:
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        nn.init.normal_(self.indicator)
+
+    def forward(self, series: Tensor, parent: Tensor) -> Tensor:
+        """Logits ``[firms, classes]``, for the two parts of :class:`Trees`."""
+        return self.logits(Trees(series, parent))
+
+    def hidden(self, trees: Trees) -> Tensor:
         x = torch.cat([trees.series, self.indicator.expand(len(trees.series), -1, -1)], dim=2)
         upward = F.one_hot(trees.parent, x.shape[1]).to(x.dtype)
         upward[:, 0] = 0

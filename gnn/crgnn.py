@@ -1,15 +1,16 @@
 """CRGNN (Wei, Liang, Zhao, Zhuang and Ren, 2024, doi:10.7544/issn1000-1239.202440126)."""
 
+from collections.abc import Mapping, Sequence
+
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnn.contagion import Ablation, Contagion
-from gnn.neighbourhood import Batch
-from gnn.network import Network
+from gnn.crgnn_conv import Ablation, CRGNNConv
+from gnn.graph_network import GraphNetwork
 
 
-class CRGNN(Network):
-    """Own risk ``ReLU(Norm(H W + b))`` (equation 1), contagion, and a softmax (equation 17).
+class CRGNN(GraphNetwork):
+    """Own risk ``ReLU(Norm(H W + b))`` (equation 1), the neighbours' risk, and logits (equation 17).
 
     ``H`` is a node's features beside its one-hot token. The norm is per node, so that a score does
     not depend on the rest of its batch. The fusion layer serves as the perceptron's hidden one.
@@ -18,28 +19,44 @@ class CRGNN(Network):
     def __init__(
         self,
         *,
-        features: int,
-        tokens: int,
-        relations: int,
+        in_channels: Mapping[str, int],
+        relations: Sequence[str],
+        node_type: str,
         classes: int,
+        tokens: int = 0,
+        edge_dim: int | None = None,
         width: int = 32,
         depth: int = 1,
         dropout: float = 0.3,
         without: Ablation | None = None,
         beta: float | None = None,
     ) -> None:
-        super().__init__(width, classes)
-        self.from_features = nn.Linear(features, width)
-        self.from_token = nn.Embedding(tokens, width)
-        nn.init.normal_(self.from_token.weight, std=0.1)
+        super().__init__(
+            in_channels=in_channels,
+            relations=relations,
+            node_type=node_type,
+            classes=classes,
+            edge_dim=edge_dim,
+            width=width,
+            dropout=dropout,
+        )
+        self.from_token = _Tokens(1 + tokens, width)
         self.norm = nn.LayerNorm(width)
         self.layers = nn.ModuleList(
-            Contagion(width, relations, without=without, beta=beta) for _ in range(depth)
+            CRGNNConv(width, self.num_relations, edge_dim=edge_dim, without=without, beta=beta)
+            for _ in range(depth)
         )
-        self.dropout = nn.Dropout(dropout)
 
-    def forward(self, batch: Batch) -> Tensor:
-        x = self.dropout(F.relu(self.norm(self.from_features(batch.x) + self.from_token(batch.token))))
-        for layer, edges in zip(self.layers, batch.edges, strict=True):
-            x = self.dropout(layer(x, edges))
+    def start(self, x: Tensor, token: Tensor) -> Tensor:
+        return F.relu(self.norm(x + self.from_token(token)))
+
+    def activate(self, x: Tensor) -> Tensor:
+        """The layer ends in its own ReLU."""
         return x
+
+
+class _Tokens(nn.Embedding):
+    """Starts small beside the projected features."""
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.1)

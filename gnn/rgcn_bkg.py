@@ -1,26 +1,38 @@
 """R-GCN-BKG: knowledge-graph embeddings in, relational attention, a class out."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnn.neighbourhood import Batch
-from gnn.network import Network
+from gnn.graph_network import GraphNetwork
 from gnn.relational_attention import RelationalAttention
 
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
 
-class RGCNBKG(Network):
-    """A node starts as a projection of its features plus one of its row in ``embeddings [tokens, dim]``."""
 
-    embeddings: Tensor
+class RGCNBKG(GraphNetwork):
+    """A node starts as a projection of its features, plus one of its token's row in ``vectors``.
+
+    ``vectors [tokens, dim]`` stay fixed. Heads are concatenated, and in the last layer averaged.
+    """
+
+    vectors: Tensor
 
     def __init__(
         self,
         *,
-        features: int,
-        embeddings: Tensor,
-        relations: int,
+        in_channels: Mapping[str, int],
+        relations: Sequence[str],
+        node_type: str,
         classes: int,
+        vectors: Tensor | None = None,
+        edge_dim: int | None = None,
         width: int = 32,
         depth: int = 2,
         heads: int = 2,
@@ -28,32 +40,44 @@ class RGCNBKG(Network):
         blocks: int | None = None,
         dropout: float = 0.3,
     ) -> None:
-        super().__init__(width, classes)
-        self.register_buffer("embeddings", embeddings.clone())
-        self.from_features = nn.Linear(features, width)
-        self.from_embedding = nn.Linear(embeddings.shape[1], width, bias=False)
+        super().__init__(
+            in_channels=in_channels,
+            relations=relations,
+            node_type=node_type,
+            classes=classes,
+            edge_dim=edge_dim,
+            width=width,
+            dropout=dropout,
+        )
+        vectors = torch.zeros(0, 1) if vectors is None else vectors.detach().clone()
+        self.register_buffer("vectors", vectors)
+        self.from_vector = nn.Linear(vectors.shape[1], width, bias=False)
         self.layers = nn.ModuleList(
             RelationalAttention(
-                width, relations, heads=heads, average=layer == depth - 1, bases=bases, blocks=blocks
+                width,
+                width // heads if inner else width,
+                self.num_relations,
+                heads=heads,
+                concat=inner,
+                num_bases=bases,
+                num_blocks=blocks,
+                edge_dim=edge_dim,
             )
-            for layer in range(depth)
+            for inner in [True] * (depth - 1) + [False]
         )
-        self.dropout = nn.Dropout(dropout)
 
-    def forward(self, batch: Batch) -> Tensor:
-        return self._states(batch)[-1]
+    def start(self, x: Tensor, token: Tensor) -> Tensor:
+        if len(self.vectors):
+            by_token = F.pad(self.from_vector(self.vectors), (0, 0, 1, 0))
+            x = x + by_token.index_select(0, token)
+        return F.elu(x)
 
-    def factors(self, batch: Batch) -> Tensor:
+    def activate(self, x: Tensor) -> Tensor:
+        return F.elu(x)
+
+    def factors(self, batch: HeteroData) -> Tensor:
         """Each relation's share ``[relations]`` of the attention that the cases pay in the last layer."""
-        edges, layer = batch.edges[-1], self.layers[-1]
-        assert isinstance(layer, RelationalAttention)
-        attention = layer.attention(self._states(batch)[-2], edges, layer.weight()).mean(0)
-        total = attention.new_zeros(edges.relations).index_add(0, edges.relation, attention)
+        given = self.last_input(batch)
+        _, (_, attention) = self.layers[-1](*given, return_attention_weights=True)
+        total = attention.new_zeros(len(self.relations)).index_add(0, given.edge_type, attention.mean(1))
         return F.normalize(total, p=1, dim=0)
-
-    def _states(self, batch: Batch) -> list[Tensor]:
-        embedded = torch.index_select(self.from_embedding(self.embeddings), 0, batch.token)
-        states = [self.dropout(F.elu(self.from_features(batch.x) + embedded))]
-        for layer, edges in zip(self.layers, batch.edges, strict=True):
-            states.append(self.dropout(F.elu(layer(states[-1], edges))))
-        return states

@@ -10,12 +10,13 @@ from typing import Any
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from gnn.network import Network
 from gnn.smote import smote
 
-#: Builds the input for some cases.
+#: Builds the batch of some cases, as a ``NeighbourSampler`` does.
 Loader = Callable[[Tensor], Any]
 
 _CHECKS = 15
@@ -61,36 +62,27 @@ def fit(
 
     batches = cycle(epoch()) if keep else (batch for _ in range(steps) for batch in epoch())
     checks = [(load(cases), y[cases]) for cases in valid[rank::world].split(_SCORING_BATCH)]
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    rare = max(1, len(train) - int(torch.bincount(y[train]).max()))
-    groups = [
-        {"params": [p for p in parameters if p.dim() > 1], "weight_decay": schedule.penalty / rare**0.5},
-        {"params": [p for p in parameters if p.dim() <= 1]},
-    ]
-    optimiser = torch.optim.Adam(groups, lr=schedule.learning_rate, fused=True)
+    # Lazy layers have no parameters until they have seen a batch.
+    predict([network], load, train[:1])
+    objective: nn.Module = _Objective(network, y[train], schedule.smote)
+    if dist.is_initialized():
+        objective = DistributedDataParallel(objective, find_unused_parameters=True)
+    optimiser = _optimiser(network, y[train], schedule)
     rates = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(
         optimiser, math.ceil(steps / schedule.cycles), eta_min=schedule.learning_rate / 100
     )
-    bias = network.head[-1].get_parameter("bias")
-    log_prior = ((torch.bincount(y[train], minlength=len(bias)) + 0.5) / len(train)).log()
-    bias.data.copy_(log_prior)
-    _average(list(network.state_dict().values()))
+
     lowest, best = math.inf, copy.deepcopy(network.state_dict())
     for step in range(1, steps + 1):
-        network.train()
+        objective.train()
         optimiser.zero_grad()
-        _loss(network, *next(batches), schedule.smote, log_prior).backward()
-        _average([parameter.grad for parameter in parameters if parameter.grad is not None])
+        objective(*next(batches)).backward()
         optimiser.step()
         rates.step()
         if (steps - step) % math.ceil(steps / _CHECKS) == 0:
-            network.eval()
-            with torch.no_grad():
-                losses = [F.cross_entropy(network.logits(b), labels, reduction="sum") for b, labels in checks]
-                loss = torch.stack(losses).sum()
-            _average([loss])
+            loss = _validation_loss(network, checks)
             if loss < lowest:
-                lowest, best = float(loss), copy.deepcopy(network.state_dict())
+                lowest, best = loss, copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
     network.eval()
 
@@ -98,6 +90,8 @@ def fit(
 @torch.no_grad()
 def predict(networks: list[Network], load: Loader, cases: Tensor) -> Tensor:
     """The networks' mean log-probabilities, ``[cases, classes]``."""
+    for network in networks:
+        network.eval()
     return torch.cat(
         [
             torch.stack([network.logits(batch).log_softmax(1) for network in networks]).mean(0)
@@ -112,17 +106,40 @@ def _dealt(members: Tensor, batches: int) -> Tensor:
     return members.repeat(math.ceil(batches * each / len(members)))[: batches * each].view(batches, each)
 
 
-def _loss(network: Network, batch: Any, y: Tensor, ratio: float, log_prior: Tensor) -> Tensor:
-    hidden, labels = smote(network(batch), y, ratio=ratio)
-    # The offset absorbs what repeating and SMOTE added, so the network itself learns the true base rates.
-    log_shares = (torch.bincount(labels, minlength=len(log_prior)) / len(labels)).clamp(min=1e-4).log()
-    return F.cross_entropy(network.head(hidden) + log_shares - log_prior, labels)
+class _Objective(nn.Module):
+    """A batch's loss, as one module for ``DistributedDataParallel``. The head starts at the base rates."""
+
+    def __init__(self, network: Network, y: Tensor, smote_ratio: float) -> None:
+        super().__init__()
+        self.network, self.smote_ratio = network, smote_ratio
+        bias = network.head[-1].get_parameter("bias")
+        self.log_prior = ((torch.bincount(y, minlength=len(bias)) + 0.5) / len(y)).log()
+        bias.detach().copy_(self.log_prior)
+
+    def forward(self, batch: Any, y: Tensor) -> Tensor:
+        hidden, labels = smote(self.network.hidden(batch), y, ratio=self.smote_ratio)
+        shares = torch.bincount(labels, minlength=len(self.log_prior)) / len(labels)
+        # The offset absorbs what repeating and SMOTE added, so the network learns the true base rates.
+        offset = shares.clamp(min=1e-4).log() - self.log_prior
+        return F.cross_entropy(self.network.head(hidden) + offset, labels)
 
 
-def _average(tensors: list[Tensor]) -> None:
-    """Replace each tensor by its mean over the processes."""
+def _optimiser(network: Network, y: Tensor, schedule: Schedule) -> torch.optim.Adam:
+    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    rare = max(1, len(y) - int(torch.bincount(y).max()))
+    groups = [
+        {"params": [p for p in parameters if p.dim() > 1], "weight_decay": schedule.penalty / rare**0.5},
+        {"params": [p for p in parameters if p.dim() <= 1]},
+    ]
+    return torch.optim.Adam(groups, lr=schedule.learning_rate, fused=True)
+
+
+@torch.no_grad()
+def _validation_loss(network: Network, checks: list[tuple[Any, Tensor]]) -> float:
+    """Summed over the cases of every process, so that all of them keep the same step."""
+    network.eval()
+    losses = [F.cross_entropy(network.logits(batch), y, reduction="sum") for batch, y in checks]
+    loss = torch.stack(losses).sum()
     if dist.is_initialized():
-        flat = torch.cat([tensor.flatten() for tensor in tensors])
-        dist.all_reduce(flat)
-        for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-            tensor.copy_(total.view_as(tensor) / dist.get_world_size())
+        dist.all_reduce(loss)
+    return float(loss)

@@ -1,13 +1,13 @@
 """From inputs to the tensors of a graph network, by a vocabulary fitted on training cases alone."""
 
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import torch
+from torch_geometric.data import HeteroData
 
-from gnn.neighbourhood import CaseGraph, Incoming
 from kg.columns import labels_of, positions
 from risk.features.ties import PARTIES
 from risk.inputs import Inputs
@@ -25,9 +25,11 @@ class Vocabulary:
     relations: list[str]
     #: The uids of well-connected parties, and ``category=value`` for provinces, industries and the like.
     tokens: list[str]
+    #: How many of the encoder's leading columns the parties have.
+    figures: int
 
     @classmethod
-    def fit(cls, inputs: Inputs) -> "Vocabulary":
+    def fit(cls, inputs: Inputs, encoder: Encoder) -> "Vocabulary":
         values = category_links(inputs)
         counts = pd.concat([inputs.nodes["uid"].iloc[inputs.links["source"]], values["uid"]]).value_counts()
         common = counts[counts >= _LEAST_CASES].sort_index().nlargest(_MOST_TOKENS)
@@ -36,7 +38,9 @@ class Vocabulary:
             *inputs.edges["relation"].unique(),
             *values["relation"].unique(),
         }
-        return cls(sorted(relations) or ["none"], list(common.index))
+        return cls(
+            sorted(relations) or ["none"], list(common.index), sum(c in inputs.nodes for c in encoder.knots)
+        )
 
     @property
     def size(self) -> int:
@@ -57,7 +61,7 @@ def category_links(inputs: Inputs) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device: torch.device) -> CaseGraph:
+def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device: torch.device) -> HeteroData:
     """Nodes are the parties, then one for each token. Unknown relations and values are passed over.
 
     The first two features are whether a party has defaulted and its log degree, as attention cannot count.
@@ -70,7 +74,7 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
         [np.where(named < 0, kind, len(PARTIES) + named), len(PARTIES) + np.arange(len(tokens))]
     )
 
-    figures = Encoder(dict(takewhile(lambda item: item[0] in parties, encoder.knots.items())), {})
+    figures = Encoder(dict(islice(encoder.knots.items(), vocabulary.figures)), {})
     degree = np.log1p(parties["degree"])
     x = np.column_stack([3 * parties["defaulted"].fillna(0), degree]).astype("float32")
     x = np.pad(np.hstack([x, figures.matrix(parties)]), ((0, len(tokens)), (0, 0)))
@@ -81,22 +85,12 @@ def case_graph(inputs: Inputs, encoder: Encoder, vocabulary: Vocabulary, device:
     def tensor(array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(device)
 
-    def incoming(frames: list[pd.DataFrame], targets: int) -> Incoming:
-        relation = np.concatenate([positions(f["relation"], vocabulary.relations) for f in frames])
-        ends = np.concatenate([f[["source", "target"]].to_numpy("int64") for f in frames])
-        known = relation >= 0
-        return Incoming(
-            tensor(ends[known].T),
-            tensor(relation[known]),
-            targets=targets,
-            relations=len(vocabulary.relations),
-        )
-
-    return CaseGraph(
-        case_x=tensor(encoder.matrix(inputs.table, pad=(2, 0))),
-        links=incoming([inputs.links, values[values["source"] >= len(parties)]], len(inputs.table)),
-        x=tensor(x),
-        token=tensor(token),
-        edges=incoming([inputs.edges], len(x)),
-        relations=len(vocabulary.relations),
-    )
+    data = HeteroData()
+    data["case"].x = tensor(encoder.matrix(inputs.table, pad=(2, 0)))
+    data["party"].x, data["party"].token = tensor(x), tensor(token)
+    links = pd.concat([inputs.links, values[values["source"] >= len(parties)]])
+    for target, edges in ("case", links), ("party", inputs.edges):
+        for relation, group in edges.groupby("relation", observed=True):
+            ends = group[["source", "target"]].to_numpy("int64", copy=True)
+            data["party", relation, target].edge_index = tensor(ends.T)
+    return data

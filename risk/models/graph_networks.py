@@ -4,20 +4,21 @@ import logging
 import math
 from dataclasses import asdict
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field
+from torch_geometric.data import HeteroData
 
-from embeddings import node_vectors
 from embeddings.device import free_bytes
-from gnn.contagion import Ablation
+from embeddings.vectors import node_vectors
 from gnn.crgnn import CRGNN
-from gnn.neighbourhood import Batch, CaseGraph
+from gnn.crgnn_conv import Ablation
 from gnn.network import Network
 from gnn.rgcn_bkg import RGCNBKG
+from gnn.sampler import NeighbourSampler
 from gnn.training import Loader
 from risk.capacity import choose_fanout
 from risk.inputs import Inputs
@@ -44,43 +45,45 @@ class GraphModel(NetworkModel):
 
     def prepare(self, sample: Sample) -> None:
         encoder = Encoder.fit(sample.inputs.table, first=sample.inputs.nodes.columns)
-        self.setup |= {"encoder": asdict(encoder), "vocabulary": asdict(Vocabulary.fit(sample.inputs))}
+        vocabulary = Vocabulary.fit(sample.inputs, encoder)
+        self.setup |= {"encoder": asdict(encoder), "vocabulary": asdict(vocabulary)}
 
     @property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(**self.setup["vocabulary"])
 
-    def shape(self) -> dict[str, int]:
+    def shape(self) -> dict[str, Any]:
         """The arguments that both networks take."""
         return {
-            "features": 2 + len(Encoder(**self.setup["encoder"]).columns),
-            "relations": len(self.vocabulary.relations),
+            "in_channels": {
+                "case": 2 + len(Encoder(**self.setup["encoder"]).columns),
+                "party": 2 + self.vocabulary.figures,
+            },
+            "relations": self.vocabulary.relations,
+            "node_type": "case",
             "classes": self.setup["classes"],
             **self.settings.model_dump(include={"width", "depth", "dropout"}),
         }
 
-    def graph(self, inputs: Inputs) -> CaseGraph:
-        return case_graph(inputs, Encoder(**self.setup["encoder"]), self.vocabulary, self.torch_device)
-
-    def loader(self, inputs: Inputs) -> Loader:
-        return partial(self.graph(inputs).batch, depth=self.settings.depth)
+    def loader(self, inputs: Inputs) -> NeighbourSampler:
+        data = case_graph(inputs, Encoder(**self.setup["encoder"]), self.vocabulary, self.torch_device)
+        return NeighbourSampler(data, "case", depth=self.settings.depth)
 
     def training_loader(self, inputs: Inputs) -> tuple[Loader, Loader]:
-        graph, options = self.graph(inputs), self.settings
-        exact = partial(graph.batch, depth=options.depth)
+        exact, options = self.loader(inputs), self.settings
         fanout = options.fanout or choose_fanout(
-            partial(graph.edges_per_batch, options.batch_size, depth=options.depth),
-            batches=math.ceil(len(graph.case_x) / options.batch_size),
+            partial(exact.edges_per_batch, options.batch_size),
+            batches=math.ceil(len(inputs.table) / options.batch_size),
             width=options.width,
-            features=graph.case_x.shape[1],
-            free=free_bytes(graph.x.device),
+            features=exact.data["party"].x.shape[1],
+            free=free_bytes(exact.device),
         )
         if not fanout:
             return exact, exact
         log.info("Training on sampled neighbourhoods: at most %d neighbours of each kind", fanout)
         return partial(exact, fanout=fanout), exact
 
-    def shown(self, inputs: Inputs) -> tuple[np.ndarray, Batch]:
+    def shown(self, inputs: Inputs) -> tuple[np.ndarray, HeteroData]:
         """Some cases spread evenly through ``inputs``, and their batch."""
         rows = np.unique(np.linspace(0, len(inputs.table) - 1, _SHOWN).astype(int))
         return rows, self.loader(inputs.take(rows))(self.tensor(np.arange(len(rows))))
@@ -111,31 +114,24 @@ class RgcnBkg(GraphModel):
         values, uid = category_links(inputs), inputs.nodes["uid"]
         links = pd.concat([inputs.links.assign(uid=uid.iloc[inputs.links["source"]].array), values])
         firm = "Company:" + sample.cases["id"]
-        entity, names = pd.factorize(
-            pd.concat([pd.Series(vocabulary.tokens), firm.iloc[links["target"]], links["uid"]])
-        )
-        head, tail = np.split(entity[len(vocabulary.tokens) :], 2)
-        triples = pd.DataFrame(
-            {"h": head, "r": pd.Index(vocabulary.relations).get_indexer(links["relation"]), "t": tail}
-        )
+        ends = {"head": firm.iloc[links["target"]].array, "tail": links["uid"].array}
         vectors = node_vectors(
-            triples.drop_duplicates().to_numpy(copy=True),
-            entities=len(names),
-            relations=len(vocabulary.relations),
+            pd.DataFrame({**ends, "relation": links["relation"].array}),
+            vocabulary.tokens,
             model=self.settings.embedding,
             dim=self.settings.width,
             steps=self.settings.embedding_steps,
             seed=self.seed,
             device=self.torch_device,
-        )[: len(vocabulary.tokens)]
-        plain = torch.eye(vocabulary.size - len(vectors), self.settings.width)
-        self._embeddings = torch.cat([plain, torch.nn.functional.normalize(vectors - vectors.mean(0))]) * 3
+        )
+        plain = 3 * torch.eye(vocabulary.size - 1 - len(vectors), self.settings.width)
+        self._embeddings = torch.cat([plain, vectors])
 
     def network(self) -> Network:
-        blank = torch.zeros(self.vocabulary.size, self.settings.width)
+        blank = torch.zeros(self.vocabulary.size - 1, self.settings.width)
         return RGCNBKG(
             **self.shape(),
-            embeddings=blank if self._embeddings is None else self._embeddings,
+            vectors=blank if self._embeddings is None else self._embeddings,
             **self.settings.model_dump(include={"heads", "bases", "blocks"}),
         )
 
@@ -160,7 +156,8 @@ class Crgnn(GraphModel):
 
     def network(self) -> Network:
         options = self.settings
-        return CRGNN(**self.shape(), tokens=self.vocabulary.size, without=options.without, beta=options.beta)
+        tokens = self.vocabulary.size - 1
+        return CRGNN(**self.shape(), tokens=tokens, without=options.without, beta=options.beta)
 
     def tables(self, inputs: Inputs, ids: pd.Index) -> dict[str, pd.DataFrame]:
         """``map``: the cases' hidden vectors, laid out by t-SNE."""
@@ -187,4 +184,4 @@ class Crgnn(GraphModel):
     @torch.no_grad()
     def _hidden(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         rows, batch = self.shown(inputs)
-        return rows, torch.cat([network(batch) for network in self.networks], dim=1).cpu().numpy()
+        return rows, torch.cat([network.hidden(batch) for network in self.networks], dim=1).cpu().numpy()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from embeddings import fold_in, node_vectors
+from embeddings import fold_in, quick_fit
 from embeddings.loss import cross_entropy
 from embeddings.negatives import EXCLUDED
 from embeddings.queries import Domain, Truths
@@ -59,11 +59,11 @@ def test_the_sketch_ranks_held_out_links_well_before_any_step(model, groups, dev
 
 
 def test_node_vectors_repeat_and_are_zero_for_an_unlinked_node(groups):
-    first, second = (node_vectors(groups[0].numpy(), entities=331, relations=3, steps=20) for _ in range(2))
+    first, second = (quick_fit(groups[0], entities=331, relations=3, steps=20).vectors() for _ in range(2))
     assert torch.equal(first, second)
     assert first.shape == (331, 32)
     assert first.any(1).tolist() == [True] * 330 + [False]
-    assert not node_vectors(torch.empty(0, 3), entities=4, relations=1).any()
+    assert not quick_fit(torch.empty(0, 3), entities=4, relations=1).vectors().any()
 
 
 def test_folding_in_places_new_firms_and_moves_nothing_else(model, groups):

@@ -42,4 +42,4 @@ def test_a_layer_equals_pygs_sage_and_topk(device):
 
 def test_a_firm_does_not_depend_on_the_rest_of_its_batch():
     network, series = CorpTree(indicators=9, years=8, classes=3), torch.randn(4, 9, 8)
-    torch.testing.assert_close(network(spanning_trees(series))[:1], network(spanning_trees(series[:1])))
+    torch.testing.assert_close(network(*spanning_trees(series))[:1], network(*spanning_trees(series[:1])))

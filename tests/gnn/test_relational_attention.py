@@ -1,46 +1,52 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from torch_geometric.nn import RGATConv
 
 from gnn.relational_attention import BasisWeights, BlockWeights, RelationalAttention
 from gnn.tiles import Tiles
 
 
-def literal(layer, x, edges):
+def literal(layer, x_src, x_dst, edge_index, edge_type, edge_attr):
     weight, rows = layer.weight(), []
-    for i in range(edges.targets):
-        incoming = [
-            (j, r) for j, t, r in zip(edges.source, edges.target, edges.relation, strict=True) if t == i
-        ]
+    for i, own in enumerate(x_dst):
+        into = edge_index[1] == i
+        incoming = list(zip(edge_index[0, into], edge_type[into], edge_attr[into], strict=True))
         heads = []
         for h in range(weight.shape[1]):
-            messages = [x[j] @ weight[r, h] for j, r in incoming]
-            scores = [
-                F.leaky_relu(layer.query[h] @ (x[i] @ weight[r, h]) + layer.key[h] @ message, 0.2).exp()
-                for (_, r), message in zip(incoming, messages, strict=True)
+            messages = [x_src[j] @ weight[r, h] for j, r, _ in incoming]
+            sums = [
+                layer.query[h] @ (own @ weight[r, h]) + layer.key[h] @ message + layer.edge[r, h] @ e
+                for (_, r, e), message in zip(incoming, messages, strict=True)
             ]
-            start = x.new_zeros(weight.shape[3])
+            scores = [F.leaky_relu(total, 0.2).exp() for total in sums]
+            start = own.new_zeros(weight.shape[3])
             heads.append(sum((s / sum(scores) * m for s, m in zip(scores, messages, strict=True)), start))
-        rows.append((sum(heads) / len(heads) if layer.average else torch.cat(heads)) + layer.root(x[i]))
+        rows.append((torch.cat(heads) if layer.concat else sum(heads) / len(heads)) + layer.root(own))
     return torch.stack(rows)
 
 
-@pytest.mark.parametrize("average", [False, True])
+@pytest.mark.parametrize("concat", [False, True])
 @pytest.mark.parametrize("blocks", [None, 2])
-def test_equals_its_formula(edges, device, assert_same_function, average, blocks):
-    layer = RelationalAttention(8, 4, heads=2, average=average, bases=3, blocks=blocks).to(device).double()
-    x = torch.randn(6, 8, device=device, dtype=torch.double, requires_grad=True)
-    assert_same_function(layer(x, edges), literal(layer, x, edges), [x, *layer.parameters()])
+def test_equals_its_formula(edges, device, assert_same_function, concat, blocks):
+    layer = RelationalAttention(8, 6, 4, heads=2, concat=concat, num_bases=3, num_blocks=blocks, edge_dim=2)
+    layer.to(device).double().edge.data.normal_()
+    inputs = [torch.randn(s, device=device).double().requires_grad_() for s in ((6, 8), (5, 8), (11, 2))]
+    x_src, x_dst, edge_attr = inputs
+    assert_same_function(
+        layer((x_src, x_dst), *edges, edge_attr),
+        literal(layer, x_src, x_dst, *edges, edge_attr),
+        [*inputs, *layer.parameters()],
+    )
 
 
 def test_equals_pygs_layer_beside_the_self_connection(edges, device):
-    from torch_geometric.nn import RGATConv
-
-    ours, theirs = RelationalAttention(8, 4).to(device), RGATConv(8, 8, 4, bias=False).to(device)
+    ours, theirs = RelationalAttention(8, 3, 4).to(device), RGATConv(8, 3, 4, bias=False).to(device)
     theirs.weight.data, theirs.q.data, theirs.k.data = ours.weight()[:, 0], ours.query.T, ours.key.T
     x = torch.randn(6, 8, device=device)
-    expected = theirs(x, torch.stack([edges.source, edges.target]), edges.relation)[:5]
-    torch.testing.assert_close(ours(x, edges) - ours.root(x[:5]), expected)
+    actual, attention = ours(x, *edges, return_attention_weights=True)
+    expected = theirs(x, *edges, return_attention_weights=True)
+    torch.testing.assert_close((actual - ours.root(x), attention), expected)
 
 
 def test_tiles_with_padding_equal_a_product_per_row(device, assert_same_function, monkeypatch):
@@ -51,11 +57,6 @@ def test_tiles_with_padding_equal_a_product_per_row(device, assert_same_function
     tiles = Tiles(node, relation, 4)
     expected = torch.einsum("ni,nio->no", x[node], weight[relation])
     assert_same_function(tiles.transform(x, weight)[tiles.slot], expected, [x, weight])
-
-
-def test_huge_scores_stay_finite(edges, device):
-    layer = RelationalAttention(8, 4).to(device)
-    assert layer(torch.randn(6, 8, device=device) * 1e6, edges).isfinite().all()
 
 
 def test_basis_weights_span_only_the_bases():

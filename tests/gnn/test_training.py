@@ -13,10 +13,11 @@ from gnn.network import Network
 
 class Perceptron(Network):
     def __init__(self):
-        super().__init__(8, 2)
+        super().__init__(nn.Linear(8, 2))
         self.first = nn.Linear(2, 8)
+        self.unused = nn.Linear(2, 8)
 
-    def forward(self, x):
+    def hidden(self, x):
         return self.first(x).tanh()
 
 
