@@ -92,13 +92,13 @@ def main() -> None:
                 files = sample.write_market(folder, firms=firms, hub=options.hub, format="parquet")
                 graph.load(*files, as_of=sample.AS_OF)
         size = graph.store.read("MATCH ()-[r]->() RETURN count(r) AS size")[0]["size"]
-        hub = find(graph, sample.HUB).uid
+        hub = find(graph.store, sample.HUB).uid
         issuers = graph.store.read("MATCH (c:Issuer) RETURN c.uid AS uid ORDER BY uid")
         chosen = random.Random(0).sample([row["uid"] for row in issuers], 2 * options.starts)
         warm_up, starts = chosen[: options.starts], chosen[options.starts :]
 
         def ours(uid: str, limit: int = 500) -> int:
-            return len(chains(graph, uid, DEPTH, sample.AS_OF, limit=limit).exposed)
+            return len(chains(graph.store, uid, DEPTH, sample.AS_OF, limit=limit).exposed)
 
         def plain(text: str) -> Callable[[str], int]:
             def walk(uid: str) -> int:
@@ -111,7 +111,7 @@ def main() -> None:
         at_hub = [
             uid
             for uid in starts
-            if any(party.folded for party in chains(graph, uid, DEPTH, sample.AS_OF).exposed)
+            if any(party.folded for party in chains(graph.store, uid, DEPTH, sample.AS_OF).exposed)
         ]
         timed("warm-up", ours, warm_up)
         rows = [

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from kg import library
 from kg.errors import InputError
+from kg.library import lookup, resolve
 from kg.schema import ALWAYS
 from kg.search import Named
+from kg.store.connection import Store
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from kg.graph import Graph
 
 #: What each kind of step means for the party at its end, and whether the loss runs the way of the arrow.
 KINDS = {
@@ -125,7 +124,7 @@ class Chains:
 
 
 def chains(
-    graph: Graph,
+    store: Store,
     name: str,
     depth: int = 3,
     as_of: date | str | None = None,
@@ -140,8 +139,8 @@ def chains(
     """
     if unknown := sorted(set(kinds or ()) - set(KINDS)):
         raise InputError(f"There is no kind of step called {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
-    values = library.resolve(
-        graph,
+    values = resolve(
+        store,
         "default_chain",
         firm=name,
         as_of=as_of,
@@ -151,7 +150,7 @@ def chains(
         kinds=[kind for kind in KINDS if not kinds or kind in kinds],
         draw=False,
     )
-    records = graph.store.read(library.lookup("default_chain").text, **values)
+    records = store.read(lookup("default_chain").text, **values)
     names = {record["uid"]: record["name"] or record["uid"].partition(":")[2] for record in records}
     parties: dict[str, Party] = {}
     steps: list[Step] = []

@@ -114,19 +114,19 @@ class Graph:
         """The result of a query from the library."""
         from kg.library import named
 
-        return named(self, query, **parameters)
+        return named(self.store, query, **parameters)
 
     def search(self, text: str, *args: Any, **options: Any) -> list[Match]:
         """The firms that a name, former name or code may mean. See ``kg.search.search``."""
         from kg.search import search
 
-        return search(self, text, *args, **options)
+        return search(self.store, text, *args, **options)
 
     def chains(self, name: str, *args: Any, **options: Any) -> Chains:
         """Who is exposed if ``name`` defaults. See ``kg.chains.chains``."""
         from kg.chains import chains
 
-        return chains(self, name, *args, **options)
+        return chains(self.store, name, *args, **options)
 
     def history(self) -> History:
         """Every version of every fact, from which snapshots of many dates are cut cheaply."""

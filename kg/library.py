@@ -3,6 +3,9 @@
 The first line is the title and the plain lines after it describe the query. Then come
 ``$name: type low..high = default | what it means`` for each parameter, with the range and the default
 (JSON, or ``today``) optional, and ``also name {defaults} | title`` for the same text under another name.
+
+Nodes show their newest values. A query that reads a bond's amount, currency or maturity takes them from
+``coalesce($earlier[bond.uid], bond)``, and is given the bonds whose terms were other on its day.
 """
 
 from __future__ import annotations
@@ -20,12 +23,12 @@ import cypher
 from kg.dates import day_of
 from kg.errors import InputError
 from kg.search import find
+from kg.store import guard
+from kg.store.connection import Store
+from kg.store.terms import earlier_terms
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from kg.graph import Graph
-    from kg.store.guard import Answer
 
 #: Columns for programs and pictures, which a table leaves out.
 HIDDEN = ("drawing", "steps", "uid", "head_uid")
@@ -81,6 +84,11 @@ class NamedQuery:
     text: str
     parameters: tuple[Parameter, ...]
 
+    @property
+    def reads_terms(self) -> bool:
+        """Whether it takes ``$earlier``, which :func:`resolve` works out."""
+        return "$earlier" in self.text
+
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """A checked value for every parameter."""
         names = [parameter.name for parameter in self.parameters]
@@ -90,11 +98,7 @@ class NamedQuery:
 
     def script(self, values: Mapping[str, Any]) -> str:
         """The query after a ``:param`` line, ready to paste into Neo4j Browser or cypher-shell."""
-        literals = (
-            f"`{name}`: " + (f"date('{v}')" if isinstance(v, date) else json.dumps(v, ensure_ascii=False))
-            for name, v in values.items()
-        )
-        return f":param {{{', '.join(literals)}}};\n{self.text.rstrip()};"
+        return f":param {_literal(values)};\n{self.text.rstrip()};"
 
 
 @cache
@@ -112,36 +116,48 @@ def lookup(query: str) -> NamedQuery:
     raise InputError(f"There is no query called {query!r}. Choose from {', '.join(queries())}.")
 
 
-def resolve(graph: Graph, query: str, /, **parameters: Any) -> dict[str, Any]:
+def resolve(store: Store, query: str, /, **parameters: Any) -> dict[str, Any]:
     """The values that the query would run with: defaults filled in, and a firm's name turned into its uid."""
     values = lookup(query).bind(parameters)
     if values.get("firm") is not None:
-        values["firm"] = find(graph, values["firm"], values["as_of"]).uid
+        values["firm"] = find(store, values["firm"], values["as_of"]).uid
+    if lookup(query).reads_terms:
+        values["earlier"] = earlier_terms(store, values["as_of"])
     return values
 
 
-def ask(graph: Graph, query: str, /, **parameters: Any) -> Answer:
+def ask(store: Store, query: str, /, **parameters: Any) -> guard.Answer:
     """Run a query and keep the driver's values, with nodes and relationships in the column ``drawing``."""
-    return graph.ask(lookup(query).text, resolve(graph, query, **parameters), timeout=120, limit=MOST_ROWS)
+    values = resolve(store, query, **parameters)
+    return guard.ask(store, lookup(query).text, values, write=False, timeout=120, limit=MOST_ROWS)
 
 
-def rows(graph: Graph, query: str, /, **parameters: Any) -> tuple[list[str], list[dict[str, Any]]]:
+def rows(store: Store, query: str, /, **parameters: Any) -> tuple[list[str], list[dict[str, Any]]]:
     """Run a query and return its readable columns, and its rows as plain Python."""
     from kg.values import native
 
-    answer = ask(graph, query, **parameters)
+    answer = ask(store, query, **parameters)
     if answer.truncated:
         raise InputError(f"{query} has more than {MOST_ROWS:,} rows. Narrow it with its parameters.")
     shown = {name: position for position, name in enumerate(answer.columns) if name not in HIDDEN}
     return list(shown), [{name: native(row[at]) for name, at in shown.items()} for row in answer.rows]
 
 
-def named(graph: Graph, query: str, /, **parameters: Any) -> pd.DataFrame:
+def named(store: Store, query: str, /, **parameters: Any) -> pd.DataFrame:
     """Run a query and return its table."""
     import pandas as pd
 
-    columns, records = rows(graph, query, **parameters)
+    columns, records = rows(store, query, **parameters)
     return pd.DataFrame(records, columns=columns)
+
+
+def _literal(value: Any) -> str:
+    """``value`` as Cypher writes it."""
+    if isinstance(value, Mapping):
+        keys = (key.replace("`", "``") for key in value)
+        entries = (f"`{key}`: {_literal(item)}" for key, item in zip(keys, value.values(), strict=True))
+        return f"{{{', '.join(entries)}}}"
+    return f"date('{value}')" if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
 
 
 def _parse(name: str) -> list[NamedQuery]:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING
 
 import cypher
 from kg.dates import day_of
 from kg.errors import InputError
 from kg.identity import normalise_code, normalise_name
-
-if TYPE_CHECKING:
-    from kg.graph import Graph
+from kg.store.connection import Store
 
 _LONGEST_TEXT = 200
 
@@ -40,25 +37,25 @@ class Match(Named):
     matched: str
 
 
-def search(graph: Graph, text: str, limit: int = 10, as_of: date | str | None = None) -> list[Match]:
+def search(store: Store, text: str, limit: int = 10, as_of: date | str | None = None) -> list[Match]:
     """The best matches first: equal names and codes, then those that contain ``text``, then look-alikes."""
     from kg.directory import Directory
 
     key, day = _key(text), day_of(as_of)
-    return [Match(*fields) for fields in Directory(graph.store).like(key, day, limit)]
+    return [Match(*fields) for fields in Directory(store).like(key, day, limit)]
 
 
-def find(graph: Graph, name: str, as_of: date | str | None = None) -> Match:
+def find(store: Store, name: str, as_of: date | str | None = None) -> Match:
     """The one party that ``name`` stands for. A bond stands for its issuer; part of a name for nobody."""
     day, key = day_of(as_of), _key(name)
     uids = [name, f"Company:{normalise_name(name)}", f"Bond:{normalise_code(name)}"]
-    rows = graph.store.read(cypher.statement("search/by_id"), uids=uids, as_of=day)
+    rows = store.read(cypher.statement("search/by_id"), uids=uids, as_of=day)
     if len(rows) == 1:
         return Match(rows[0]["uid"], rows[0]["name"] or name, name)
 
     from kg.directory import Directory
 
-    directory = Directory(graph.store)
+    directory = Directory(store)
     called = directory.called(key)
     equal = list({fields[0]: Match(*fields) for known, fields in called if known <= day}.values())
     if len(equal) == 1:

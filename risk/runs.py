@@ -47,6 +47,8 @@ class Run:
     seconds: Mapping[str, float] = field(default_factory=dict)
     #: Sentences for the reader: what was left out, which descriptions are undated, whether the graph helped.
     notes: tuple[str, ...] = ()
+    #: ``ledger.revision`` before the graph was read. It has grown if facts have changed since.
+    revision: int | None = None
     #: These three are set by :func:`save`.
     id: str = ""
     created: str = ""
@@ -143,6 +145,7 @@ def publish(graph: Graph, run: Run) -> None:
         **{name: value for name, value in test.items() if isinstance(value, int | float)},
         **{name: getattr(run, name) for name in ("id", "model", "task", "as_of", "seed", "fingerprint")},
         "created": run.created,
+        "revision": run.revision,
         "settings": json.dumps(run.settings, ensure_ascii=False),
     }
     with _lock(graph.home):

@@ -8,6 +8,7 @@
 // A bond's guarantee counts until the bond matures, and for longer if it is in default.
 // The walk reaches a state owner or a hub (`folded`) and goes no further. It never follows regions,
 // industries, agencies or underwriters. `cut` is true when more parties were in reach than the limit.
+// `$earlier` holds the terms of that day for bonds that now show others; `{}` takes the newest.
 //
 // $firm: firm | The firm, person or state owner to start from.
 // $as_of: date = today | Use only links known and in force on this day.
@@ -36,17 +37,13 @@ WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], link
         MATCH (near)-[issued:ISSUED]->()<-[tie:GUARANTEES]-(far:CreditGraph)
         RETURN tie, far, issued
       }
-      // A bond's amount or maturity that was learnt or changed after the day counts as unknown.
-      // Its `history` is JSON: ["from", "until", {the values then}] for each earlier version.
-      WITH near, tie, far, issued, endNode(issued) AS bond,
-        [version IN split(endNode(issued).history, '["')[1..] WHERE toString($as_of) < split(version, '"')[2]] AS later
+      WITH near, tie, far, issued, endNode(issued) AS bond
+      WITH *, coalesce($earlier[bond.uid], bond) AS terms
       WHERE far <> near AND tie.known_from <= $as_of AND coalesce(tie.until > $as_of, true)
         AND (issued IS NULL OR issued.known_from <= $as_of AND coalesce(issued.until > $as_of, true) AND (
-          coalesce(bond.maturity >= $as_of, true) OR any(version IN later WHERE version CONTAINS '"maturity"')
-          OR EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }))
+          coalesce(terms.maturity >= $as_of, true) OR EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }))
       // Each pair lists the kind when the loss travels to the relationship's tail, then to its head.
-      WITH near, tie, far, issued,
-        coalesce(tie.amount, CASE WHEN any(version IN later WHERE version CONTAINS '"amount"') THEN null ELSE bond.amount END) AS amount,
+      WITH near, tie, far, issued, coalesce(tie.amount, terms.amount) AS amount, coalesce(tie.currency, terms.currency) AS currency,
         CASE type(tie)
           WHEN 'GUARANTEES' THEN ['guaranteed', 'guarantor']
           WHEN 'OWNS' THEN [CASE WHEN tie.controls OR coalesce(tie.stake, 1) >= 0.3 THEN 'subsidiary' END, 'owner']
@@ -55,7 +52,7 @@ WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], link
           ELSE ['related', 'related']
         END[toInteger((startNode(tie) = far) <> $upstream)] AS kind
       WHERE kind IN $kinds
-      RETURN {hop: hop, near: near, far: far, tie: tie, issued: issued, amount: amount, kind: kind}
+      RETURN {hop: hop, near: near, far: far, tie: tie, issued: issued, amount: amount, currency: currency, kind: kind}
       ORDER BY [i IN range(0, size($kinds) - 1) WHERE $kinds[i] = kind][0],
         coalesce(amount, 0) DESC, coalesce(tie.stake, 0) DESC, far.uid, near.uid
     }] |
@@ -88,7 +85,7 @@ RETURN step.hop AS hops, party.name AS name, step.kind AS kind, step.near.name A
   folded, cut, party.uid AS uid,
   [link IN links WHERE link.hop > 0 | {
     near: link.near.uid, kind: link.kind, relation: type(link.tie), amount: link.amount, stake: link.tie.stake,
-    currency: coalesce(link.tie.currency, endNode(link.issued).currency), bond: endNode(link.issued).id,
+    currency: link.currency, bond: endNode(link.issued).id,
     date: toString(link.tie.known_from), source: link.tie.source
   }] AS steps,
   CASE WHEN $draw THEN [part IN [step.near, step.tie, endNode(step.issued), step.issued, party] WHERE part IS NOT NULL] END AS drawing

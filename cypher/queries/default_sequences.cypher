@@ -4,7 +4,7 @@
 // reads down the rows. A link counts if it had not ended when the first firm defaulted and had begun
 // when the second did. `foreseeable` says whether it was on record before the second default, which
 // a link learnt from that default's own report was not. Firms that defaulted on one day appear once.
-// A bond's maturity that was learnt or changed after the day counts as unknown.
+// `$earlier` holds the terms of that day for bonds that now show others; `{}` takes the newest.
 //
 // $as_of: date = today | Use only what was known on this day.
 // $days: integer 0..3650 = 730 | The longest gap between the two defaults.
@@ -14,10 +14,7 @@ WITH a, min(event.date) AS first_date
 MATCH route = (a)-[:ISSUED]->{0,1}()-[tie:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO]-()<-[:ISSUED]-{0,1}(b:Company:CreditGraph)
 WHERE b <> a AND EXISTS { (b)-[:DEFAULTED]->() }
   AND all(r IN relationships(route) WHERE r.known_from <= $as_of AND coalesce(r.until > first_date, true))
-  AND none(bond IN nodes(route) WHERE coalesce(bond.maturity < first_date, false)
-    // `history` is JSON: ["from", "until", {the values then}] for each earlier version of a bond.
-    AND none(version IN split(coalesce(bond.history, ''), '["')[1..]
-      WHERE version CONTAINS '"maturity"' AND toString($as_of) < split(version, '"')[2])
+  AND none(bond IN nodes(route) WHERE coalesce(coalesce($earlier[bond.uid], bond).maturity < first_date, false)
     AND NOT EXISTS { (bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of })
 WITH a, first_date, route, tie, b,
   COLLECT { MATCH (b)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS next_date

@@ -4,7 +4,7 @@
 // in `circle` guarantees the next, and the last guarantees the first. A ring is listed once, however
 // many guarantees join its members. `weakest` is the smallest known total guaranteed along one of its
 // steps, in yuan. `cut` marks a firm with too many routes (20,000 of one length) to follow them all.
-// A bond's amount or maturity that was learnt or changed after the day counts as unknown.
+// `$earlier` holds the terms of that day for bonds that now show others; `{}` takes the newest.
 //
 // $firm: firm = null | Only the circles through this firm.
 // $as_of: date = today | Use only guarantees known and in force on this day.
@@ -19,17 +19,14 @@ WITH first, reduce(search = {open: [{firms: [first], amounts: [], parts: []}], c
       WITH route, COLLECT {
         WITH route.firms[0] AS debtor
         MATCH (debtor)-[issued:ISSUED]->{0,1}(subject)<-[tie:GUARANTEES]-(guarantor:Company:CreditGraph)
-        // `history` is JSON: ["from", "until", {the values then}] for each earlier version of a bond.
-        WITH *, [version IN split(subject.history, '["')[1..] WHERE toString($as_of) < split(version, '"')[2]] AS later
+        WITH *, coalesce($earlier[subject.uid], subject) AS terms
         WHERE guarantor <> debtor
           AND all(r IN issued + tie WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true))
-          AND (coalesce(subject.maturity >= $as_of, true) OR any(version IN later WHERE version CONTAINS '"maturity"')
-            OR EXISTS { (subject)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of })
+          AND (coalesce(terms.maturity >= $as_of, true) OR EXISTS { (subject)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of })
           AND (guarantor = first OR hop < $length AND NOT guarantor IN route.firms AND ($firm IS NOT NULL OR guarantor.uid > first.uid))
         RETURN {
           guarantor: guarantor, parts: [guarantor, tie, subject] + issued,
-          amount: CASE WHEN coalesce(tie.currency, subject.currency, 'CNY') = 'CNY'
-            THEN coalesce(tie.amount, CASE WHEN any(version IN later WHERE version CONTAINS '"amount"') THEN null ELSE subject.amount END) END
+          amount: CASE WHEN coalesce(tie.currency, terms.currency, 'CNY') = 'CNY' THEN coalesce(tie.amount, terms.amount) END
         }
       } AS ties
       UNWIND COLLECT { UNWIND ties AS tie RETURN DISTINCT tie.guarantor } AS guarantor

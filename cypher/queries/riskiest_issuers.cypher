@@ -1,7 +1,9 @@
 // The riskiest issuers
 //
-// Firms not yet in default, by the probability of default from the latest run that knew no more than
-// was known on the day. `rating` is the latest long-term grade from any agency; of two on one day, the worse.
+// Firms not yet in default, by the probability of default that the current run recorded. For a day before
+// that run, it is the latest run of the same task up to the day. `facts_changed` is true if a file was
+// loaded or unloaded since the run; `kg watchlist` then applies the run to the newer facts.
+// `rating` is the latest long-term grade from any agency, else ChinaBond's; of two on one day, the worse.
 //
 // $as_of: date = today | Use only runs, grades and defaults of this day or earlier.
 // $grades: texts = [] | Only firms with one of these grades. Empty for all firms.
@@ -9,17 +11,28 @@
 //
 // also distrusted_issuers {"grades": ["AAA", "AA+", "AA"]} | Well-rated issuers that the model distrusts
 MATCH (run:Run:CreditGraph)
-WHERE date(run.as_of) <= $as_of AND EXISTS { (run)-[s:SCORED]->(:Company) WHERE s.pd IS NOT NULL }
-ORDER BY run.as_of DESC, run.created DESC LIMIT 1
+// A run scores one label, and a write-back replaces all its scores at once, so one node speaks for all.
+CALL (run) { MATCH (run)-[scored:SCORED]->(firm) RETURN firm, scored LIMIT 1 }
+WITH * WHERE firm:Company AND scored.pd IS NOT NULL
+WITH collect(run) AS runs, collect(CASE WHEN firm.pd_run = run.id THEN run END)[0] AS current
+UNWIND runs AS run
+WITH run, current WHERE date(run.as_of) <= $as_of AND coalesce(run.task = current.task, true)
+ORDER BY coalesce(run = current, false) DESC, run.as_of DESC, run.created DESC LIMIT 1
 MATCH (run)-[scored:SCORED]->(firm:Company)
 // In order first, so that only as many firms are looked into as it takes to fill the list.
 WITH run, firm, scored.pd AS pd ORDER BY pd DESC, firm.name
 WITH * WHERE NOT EXISTS { (firm)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of }
 WITH run, firm, pd, COLLECT {
-  MATCH (firm)-[rated:RATED]->(grade:Rating {scale: 'long'})
-  WHERE rated.known_from <= $as_of AND coalesce(rated.until > $as_of, true)
-  RETURN {grade: grade.name, date: rated.date} ORDER BY rated.date DESC, grade.notch DESC LIMIT 1
-}[0] AS latest
+  MATCH (firm)-[rated:RATED]->(grade:Rating)
+  WHERE grade.scale IN ['long', 'chinabond'] AND rated.known_from <= $as_of AND coalesce(rated.until > $as_of, true)
+  RETURN {grade: grade.name, scale: grade.scale, date: rated.date, kind: rated.kind, outlook: rated.outlook}
+  ORDER BY grade.scale = 'long', rated.date, grade.notch, rated.kind, rated.agency
+} AS given
+// A "latest" column that only repeats the grade before it is no news.
+WITH run, firm, pd, [i IN range(0, size(given) - 1) WHERE NOT coalesce(
+  i > 0 AND given[i].kind = 'latest' AND given[i].scale = given[i - 1].scale AND given[i].grade = given[i - 1].grade
+    AND (given[i].outlook IS NULL OR given[i].outlook = given[i - 1].outlook), false) | given[i]][-1] AS latest
 WHERE $grades = [] OR latest.grade IN $grades
-RETURN firm.name AS name, pd, latest.grade AS rating, latest.date AS rated_on, run.id AS run, run.as_of AS scored_as_of
+RETURN firm.name AS name, pd, latest.grade AS rating, latest.date AS rated_on, run.id AS run, run.as_of AS scored_as_of,
+  COLLECT { MATCH (store:Store:CreditGraph) RETURN store.revision }[0] > run.revision AS facts_changed
 ORDER BY pd DESC, name LIMIT $limit

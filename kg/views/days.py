@@ -6,6 +6,7 @@ from datetime import date
 import pandas as pd
 
 from kg.dates import as_date
+from kg.errors import InputError
 from kg.history import History
 from kg.schema import ALWAYS
 
@@ -19,7 +20,7 @@ def default_day(history: History) -> date:
     It depends on the facts alone, so no run or report moves it. Nor does a list of holdings: last year's
     accounts are not to be judged by today's calendar because the fund's positions are today's.
     """
-    newest_export = max((source.exported for source in history.sources), default=date.today())
+    newest_export = _newest_export(history)
     last_days = [days[days <= pd.Timestamp(newest_export)].max() for days in _days_of_news(history)]
     last = pd.Series(last_days, dtype="datetime64[s]").max()
     return last.date() if last > pd.Timestamp(ALWAYS) else newest_export
@@ -28,6 +29,21 @@ def default_day(history: History) -> date:
 def chosen_day(history: History, as_of: date | str | None) -> date:
     """``as_of``, or else the default day."""
     return default_day(history) if as_of is None else as_date(as_of)
+
+
+def scoring_day(history: History, as_of: date | str | None) -> date:
+    """The :func:`chosen_day` of a run. After the newest export, silence would pass for good news."""
+    day, newest = chosen_day(history, as_of), _newest_export(history)
+    if day > newest:
+        raise InputError(
+            f"The newest file was exported on {newest}, so nothing is known of {day}. "
+            "Load newer files, or choose that day or an earlier one."
+        )
+    return day
+
+
+def _newest_export(history: History) -> date:
+    return max((source.exported for source in history.sources), default=date.today())
 
 
 def _days_of_news(history: History) -> Iterator[pd.Series]:

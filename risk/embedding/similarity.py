@@ -57,7 +57,9 @@ def similar(graph: Graph, name: str, limit: int = 10, *, issuers_only: bool = Tr
 def resolve(graph: Graph, name: str) -> str:
     """The ``Label:id`` of an entity of a triples file, or of a party as ``kg.search.find`` knows it."""
     uid = f"Entity:{name}"
-    return uid if graph.store.read(cypher.statement("embedding/state"), uid=uid) else find(graph, name).uid
+    return (
+        uid if graph.store.read(cypher.statement("embedding/state"), uid=uid) else find(graph.store, name).uid
+    )
 
 
 def check_limit(limit: int) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg.chains import Step, chains
+from kg.chains import Step
 from risk.reports import provenance
 from risk.reports.holdings import LOSS_RATE, check_share
 from risk.reports.records import Records
@@ -67,7 +67,7 @@ def what_if(
     """Let ``name`` default, and then any firm whose losses reach ``threshold`` of its net assets."""
     check_share("loss rate", loss_rate)
     check_share("threshold", threshold)
-    walk = chains(graph, name, ROUNDS, as_of, limit=20_000, kinds=("guarantor", "owner"))
+    walk = graph.chains(name, ROUNDS, as_of, limit=20_000, kinds=("guarantor", "owner"))
     firms = Records(graph).firms(walk.as_of).rename(index="Company:{}".format)
     gone = {party.uid for party in walk.exposed if party.defaulted}
     result = cascade(

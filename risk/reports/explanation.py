@@ -91,7 +91,7 @@ class Explainer:
         """The explanation of the firm that ``name`` stands for."""
         from risk.scene import Change
 
-        match = find(self._graph, name, self.as_of)
+        match = find(self._graph.store, name, self.as_of)
         if match.label != "Company" or match.id not in self._firms.index:
             raise InputError(f"{match.name} is not a firm that the model can score. Try `kg chains` on it.")
         firm, profile = match.id, self._firms.loc[match.id]
@@ -184,5 +184,5 @@ class Explainer:
 
 def explain(graph: Graph, name: str, as_of: date | str | None = None) -> Explanation:
     """Explain one firm's score. For several, keep an :class:`Explainer`."""
-    find(graph, name, as_of)  # a wrong name should not wait for a model
+    find(graph.store, name, as_of)  # a wrong name should not wait for a model
     return Explainer(graph, as_of).explain(name)

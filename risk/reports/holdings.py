@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kg import formats
-from kg.chains import Chains, chains
+from kg.chains import Chains
 from kg.dates import day_of
 from kg.errors import InputError, StoreError
 from risk.reports import provenance
@@ -82,7 +82,7 @@ def exposure(
     """
     check_share("loss rate", loss_rate)
     day = day_of(as_of)
-    walk = None if name is None else chains(graph, name, depth, day, limit=10_000)
+    walk = None if name is None else graph.chains(name, depth, day, limit=10_000)
     records = Records(graph)
     rows = records.positions(day)
     if rows.empty:

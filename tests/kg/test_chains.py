@@ -37,7 +37,7 @@ def test_chains_agree_with_networkx(graph, seed):
         arrows = losses(world, day)
         walked = arrows.reverse() if upstream else arrows.copy()
         walked.remove_edges_from([e for e in walked.edges if e[0].startswith("Government:")])
-        result = chains(graph, firm, depth, day, upstream=upstream)
+        result = chains(graph.store, firm, depth, day, upstream=upstream)
 
         expected = nx.single_source_shortest_path_length(walked, firm, depth)
         assert {party.uid: party.hops for party in [result.origin, *result.exposed]} == expected
@@ -59,7 +59,7 @@ def test_a_bond_guarantee_runs_both_ways_and_ends_with_the_bond(graph):
     world.link("A", "GUARANTEES", bond, known_from=date(2020, 3, 1), source="bonds.xlsx")
     world.write(graph)
 
-    (row,) = json.loads(json.dumps(chains(graph, "Company:B", as_of="2021-01-01").rows()))
+    (row,) = json.loads(json.dumps(chains(graph.store, "Company:B", as_of="2021-01-01").rows()))
     assert (row["name"], row["hops"], row["cut"]) == ("A", 1, False)
     assert row["path"] == [
         {
@@ -77,20 +77,20 @@ def test_a_bond_guarantee_runs_both_ways_and_ends_with_the_bond(graph):
             "date": "2020-03-01",
         }
     ]
-    assert chains(graph, "Company:A", as_of="2021-01-01").to_frame()["kind"].tolist() == ["guaranteed"]
-    assert chains(graph, "Company:B", as_of="2020-02-29").exposed == []
-    assert chains(graph, "Company:B", as_of="2022-01-02").to_frame().empty
+    assert chains(graph.store, "Company:A", as_of="2021-01-01").to_frame()["kind"].tolist() == ["guaranteed"]
+    assert chains(graph.store, "Company:B", as_of="2020-02-29").exposed == []
+    assert chains(graph.store, "Company:B", as_of="2022-01-02").to_frame().empty
 
 
 def test_terms_learnt_later_do_not_change_an_earlier_chain(graph):
     bond = {"code": ["110001.SH"], "issuer": ["b"], "guarantor": ["a"], "start": ["2020-01-01"]}
     graph.load(pd.DataFrame(bond), as_of="2020-02-01")
-    before = chains(graph, "b", as_of="2021-06-01").rows()
+    before = chains(graph.store, "b", as_of="2021-06-01").rows()
     report = {"code": ["110001.SH"], "issuer": ["b"], "default_date": ["2022-01-01"]}
     graph.load(pd.DataFrame(report | {"amount": [5e8], "maturity": ["2021-01-01"]}), as_of="2022-02-01")
     assert len(before) == 1
-    assert chains(graph, "b", as_of="2021-06-01").rows() == before
-    assert chains(graph, "b", as_of="2022-06-01").steps[0].amount == 5e8
+    assert chains(graph.store, "b", as_of="2021-06-01").rows() == before
+    assert chains(graph.store, "b", as_of="2022-06-01").steps[0].amount == 5e8
 
 
 def test_hubs_fold_and_limits_say_so(graph):
@@ -101,16 +101,16 @@ def test_hubs_fold_and_limits_say_so(graph):
         )
     world.write(graph)
 
-    through = chains(graph, "Company:f0", depth=5)
+    through = chains(graph.store, "Company:f0", depth=5)
     assert [(party.name, party.folded) for party in through.exposed] == [("Hub", True)]
     assert "hubs (Hub)" in through.cut
-    largest = chains(graph, "Company:Hub", limit=3)
+    largest = chains(graph.store, "Company:Hub", limit=3)
     assert [party.name for party in largest.exposed] == ["f599", "f598", "f597"]
     assert "nearest 3" in largest.cut
     assert all(row["cut"] for row in largest.rows())
-    whole = chains(graph, "Company:f0", limit=600)
+    whole = chains(graph.store, "Company:f0", limit=600)
     assert (len(whole.exposed), whole.cut) == (600, None)
-    before_it_grew = chains(graph, "Company:f0", as_of=START + timedelta(9))
+    before_it_grew = chains(graph.store, "Company:f0", as_of=START + timedelta(9))
     assert (len(before_it_grew.exposed), before_it_grew.cut) == (10, None)
 
 
@@ -122,9 +122,9 @@ def test_foreign_nodes_and_other_kinds_are_not_followed(graph):
     graph.store.write(
         "MATCH (b {uid: 'Company:B'}) CREATE (:Company)-[:OWNS {known_from: date('2000')}]->(b)"
     )
-    assert [party.name for party in chains(graph, "Company:B").exposed] == ["A", "C"]
-    assert [party.name for party in chains(graph, "Company:B", kinds=["owner"]).exposed] == ["C"]
-    assert chains(graph, "Company:C").exposed == []
+    assert [party.name for party in chains(graph.store, "Company:B").exposed] == ["A", "C"]
+    assert [party.name for party in chains(graph.store, "Company:B", kinds=["owner"]).exposed] == ["C"]
+    assert chains(graph.store, "Company:C").exposed == []
 
 
 @pytest.mark.parametrize(
@@ -137,4 +137,4 @@ def test_foreign_nodes_and_other_kinds_are_not_followed(graph):
 )
 def test_bad_options_are_refused(graph, options, message):
     with pytest.raises(InputError, match=message):
-        chains(graph, "anyone", **options)
+        chains(graph.store, "anyone", **options)

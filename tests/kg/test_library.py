@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import risk
 from kg import library
 from kg.errors import InputError
+from kg.values import native
+from kg.views.grades import ratings
+from kg.views.ties import ties_in_force
 from tests.kg.worlds import START, World, random_world
 
 DAYS = [START + timedelta(days) for days in (150, 600, 950)]
@@ -20,7 +24,7 @@ def world(request, graph):
 
 
 def rows(graph, query, **parameters):
-    return library.rows(graph, query, **parameters)[1]
+    return library.rows(graph.store, query, **parameters)[1]
 
 
 def name(uid):
@@ -30,7 +34,10 @@ def name(uid):
 def test_each_file_declares_exactly_the_parameters_that_it_uses():
     for query in library.queries().values():
         body = re.sub(r"//.*", "", query.text)
-        assert {p.name for p in query.parameters} == set(re.findall(r"\$(\w+)", body)), query.name
+        assert {p.name for p in query.parameters} == set(re.findall(r"\$(\w+)", body)) - {"earlier"}, (
+            query.name
+        )
+        assert "history" not in body
         assert query.title and query.doc
 
 
@@ -63,9 +70,9 @@ def test_the_chain_queries_give_a_table_and_a_drawing(graph):
     world = World()
     world.link("A", "SUPPLIES", "B")
     world.write(graph)
-    assert library.named(graph, "default_chain", firm="Company:B")["name"].tolist() == ["B", "A"]
-    assert library.named(graph, "upstream_chain", firm="Company:B")["name"].tolist() == ["B"]
-    answer = library.ask(graph, "upstream_chain", firm="Company:A")
+    assert library.named(graph.store, "default_chain", firm="Company:B")["name"].tolist() == ["B", "A"]
+    assert library.named(graph.store, "upstream_chain", firm="Company:B")["name"].tolist() == ["B"]
+    answer = library.ask(graph.store, "upstream_chain", firm="Company:A")
     near, link, far = answer.rows[1][answer.columns.index("drawing")]
     assert (near["id"], link.type, far["id"]) == ("A", "SUPPLIES", "B")
 
@@ -95,7 +102,7 @@ def test_a_dense_web_of_guarantees_is_cut_and_says_so(graph):
     for a, b in nx.complete_graph(13, nx.DiGraph).edges:
         world.link(f"f{a}", "GUARANTEES", f"f{b}")
     world.write(graph)
-    answer = library.ask(graph, "guarantee_circles", firm="f0", length=8)
+    answer = library.ask(graph.store, "guarantee_circles", firm="f0", length=8)
     assert {row[answer.columns.index("cut")] for row in answer.rows} == {True}
 
 
@@ -250,3 +257,32 @@ def test_terms_learnt_later_do_not_change_an_earlier_answer(graph):
     assert [rows(graph, query, as_of="2021-06-01") for query in queries] == before
     assert rows(graph, "guarantee_circles")[0]["weakest"] == 5e8
     assert rows(graph, "underwriter_record")[0]["defaulted_amount"] == 1e9
+
+
+def test_a_term_that_changed_later_has_its_earlier_value_as_in_a_snapshot(graph):
+    bond = {"code": ["1.SH"], "issuer": "a", "guarantor": "b", "start": "2020-01-01"}
+    graph.load(pd.DataFrame(bond | {"amount": 3e8, "maturity": "2021-01-01"}), as_of="2020-02-01")
+    graph.load(pd.DataFrame(bond | {"amount": 5e8, "maturity": "2024-01-01"}), as_of="2022-02-01")
+    for day, amounts in [("2020-06-01", [3e8]), ("2021-06-01", []), ("2022-06-01", [5e8])]:
+        assert [step.amount for step in graph.chains("a", 1, day).steps] == amounts
+        assert ties_in_force(graph.snapshot(day))["amount"].tolist() == amounts
+
+    values = library.resolve(graph.store, "default_chain", firm="a", as_of="2020-06-01")
+    pasted = library.lookup("default_chain").script(values).splitlines()[0].removeprefix(":param").rstrip(";")
+    assert native(graph.ask(f"RETURN {pasted}").rows[0][0]) == values
+
+
+def test_the_rating_beside_a_score_is_that_of_the_view(market):
+    run = risk.train(market, "logistic", folds=2)
+    listed = market.named("riskiest_issuers", as_of=run.as_of, limit=1000)
+    snapshot = market.snapshot(run.as_of)
+    shown = (
+        ratings(snapshot)
+        .rename(snapshot.nodes["Company"]["name"])
+        .reindex(listed["name"])
+        .dropna(subset="grade")
+    )
+    rated = listed.dropna(subset="rating")
+    assert len(rated) > 100
+    assert rated["rating"].tolist() == shown["grade"].tolist()
+    assert rated["rated_on"].tolist() == shown["date"].dt.date.tolist()

@@ -32,11 +32,11 @@ def firms(graph):
 
 def test_awkward_names_are_plain_text(firms):
     for name in AWKWARD:
-        assert find(firms, name).name == name
-        assert search(firms, name[:4])[0].name == name
-    assert find(firms, " 青禾（上海）实业有限公司").name == AWKWARD[1]
-    assert {match.name for match in search(firms, "*st")} == {"*ST蓝湾", "远岚能源股份有限公司"}
-    assert search(firms, ".*") == []
+        assert find(firms.store, name).name == name
+        assert search(firms.store, name[:4])[0].name == name
+    assert find(firms.store, " 青禾（上海）实业有限公司").name == AWKWARD[1]
+    assert {match.name for match in search(firms.store, "*st")} == {"*ST蓝湾", "远岚能源股份有限公司"}
+    assert search(firms.store, ".*") == []
 
 
 def test_every_name_and_code_leads_to_the_firm(firms):
@@ -49,7 +49,7 @@ def test_every_name_and_code_leads_to_the_firm(firms):
         "2080001",
         "20远岚01",
     ]:
-        assert find(firms, text).id == "远岚能源股份有限公司"
+        assert find(firms.store, text).id == "远岚能源股份有限公司"
 
 
 def test_doubt_is_never_guessed_away(firms):
@@ -61,16 +61,16 @@ def test_doubt_is_never_guessed_away(firms):
         (" ", "1 to 200 characters"),
     ]:
         with pytest.raises(InputError, match=message):
-            find(firms, text)
+            find(firms.store, text)
 
 
 def test_later_names_are_unknown_earlier(firms):
-    assert find(firms, "110001", as_of="2023-01-01").id == "远岚能源股份有限公司"
-    assert search(firms, "未来", as_of="2023-01-01") == []
+    assert find(firms.store, "110001", as_of="2023-01-01").id == "远岚能源股份有限公司"
+    assert search(firms.store, "未来", as_of="2023-01-01") == []
     with pytest.raises(InputError, match="Choose 2024-01-01 or a later day"):
-        find(firms, "未来有限公司", as_of="2023-01-01")
+        find(firms.store, "未来有限公司", as_of="2023-01-01")
 
 
 def test_an_empty_graph_says_what_to_do(graph):
     with pytest.raises(StoreError, match="kg load"):
-        find(graph, "anyone")
+        find(graph.store, "anyone")

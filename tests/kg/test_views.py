@@ -34,7 +34,7 @@ def test_ties_groups_and_defaults_equal_those_of_the_cypher_files(graph):
         ties = Counter(named_ties(snapshot))
         assert ties == Counter((*tie, link.get("amount")) for *tie, link in world.ties(day))
 
-        walks = [chains(graph, firm, 1, day, kinds=["guarantor"]) for firm in world.firms()]
+        walks = [chains(graph.store, firm, 1, day, kinds=["guarantor"]) for firm in world.firms()]
         walked = Counter((s.end, s.relation, s.start, s.amount) for walk in walks for s in walk.steps)
         assert walked == {tie: count for tie, count in ties.items() if tie[1] == "GUARANTEES"}
         failed = {walk.origin.id: walk.origin.defaulted for walk in walks if walk.origin.defaulted}

@@ -68,4 +68,6 @@ def test_quick_commands_import_nothing_heavy(graph, arguments):
     done = subprocess.run(
         [sys.executable, "-c", code, *arguments], env=environment, capture_output=True, text=True, check=True
     )
-    assert not {"torch", "pandas", "streamlit"} & set(done.stdout.split())
+    # Neo4j's driver imports pandas itself.
+    heavy = {"torch", "streamlit", "kg.history", *(["pandas"] if arguments == ["--help"] else [])}
+    assert not heavy & set(done.stdout.split())

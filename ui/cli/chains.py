@@ -11,7 +11,7 @@ import typer
 
 import kg
 from kg.errors import InputError
-from ui.cli.output import AsOf, Json, emit, light_driver, show
+from ui.cli.output import AsOf, Json, emit, show
 
 if TYPE_CHECKING:
     from kg.chains import Chains, Party, Step
@@ -39,11 +39,8 @@ def chains(
     as_json: Json = False,
 ) -> None:
     """Show who is exposed if NAME defaults."""
-    light_driver()
-    from kg.chains import chains as walk
-
     with kg.connect() as graph:
-        result = walk(graph, name, depth, as_of, limit=limit, upstream=upstream, kinds=kind)
+        result = graph.chains(name, depth, as_of, limit=limit, upstream=upstream, kinds=kind)
     emit(result.rows(), as_json, lambda _: _tree(result, upstream))
     if result.cut:
         _log.warning(result.cut)
@@ -56,11 +53,8 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find a firm by any name or code."""
-    light_driver()
-    from kg.search import search as look_for
-
     with kg.connect() as graph:
-        emit([asdict(match) for match in look_for(graph, text, limit, as_of)], as_json)
+        emit([asdict(match) for match in graph.search(text, limit, as_of)], as_json)
 
 
 def queries(
@@ -71,7 +65,6 @@ def queries(
     as_json: Json = False,
 ) -> None:
     """List the named queries, or run one."""
-    light_driver()
     from kg import library
 
     if query is None:
@@ -86,8 +79,8 @@ def queries(
     found = library.lookup(query)
     with kg.connect() as graph:
         if cypher:
-            return show(found.script(library.resolve(graph, query, **given)))
-        return emit(library.rows(graph, query, **given)[1], as_json)
+            return show(found.script(library.resolve(graph.store, query, **given)))
+        return emit(library.rows(graph.store, query, **given)[1], as_json)
 
 
 def _tree(result: Chains, upstream: bool) -> str:

@@ -5,7 +5,6 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -94,20 +93,6 @@ def run(app: typer.Typer) -> None:
     finally:
         for logger in loggers:
             logger.removeHandler(handler)
-
-
-def light_driver() -> None:
-    """Import Neo4j's driver without pandas and numpy, for a command that sends it neither's values.
-
-    The driver imports both if it can, which takes longer than all the rest of a short query.
-    """
-    hidden = [name for name in ("pandas", "numpy", "pyarrow") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        import_module("neo4j")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
 
 
 def _cell(value: Any) -> str:

@@ -8,7 +8,7 @@ import typer
 
 import kg
 from kg.errors import InputError
-from ui.cli.output import Json, emit, light_driver
+from ui.cli.output import Json, emit
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,6 @@ def query(
     as_json: Json = False,
 ) -> None:
     """Run Cypher. It is read-only unless --write is given."""
-    light_driver()
     from kg.store import ledger
 
     values = dict(map(_parameter, parameters or []))

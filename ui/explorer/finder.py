@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
-from kg.search import Match, find, search
+from kg.search import Match, find
 from ui.explorer import address, drawing, workspace
 from ui.explorer.table import filled, table
 from ui.explorer.words import t
@@ -19,13 +19,13 @@ def search_box() -> str:
 
 def chosen(day: date) -> Match | None:
     """The firm in the address."""
-    return find(workspace.graph(), address.get("firm"), day) if address.get("firm") else None
+    return find(workspace.graph().store, address.get("firm"), day) if address.get("firm") else None
 
 
 def offer(text: str, day: date) -> None:
     """Firms to choose from: those that match ``text``, or without it the riskiest."""
     if text:
-        found = [(m.uid, m.name, m.matched) for m in search(workspace.graph(), text, _SUGGESTED, day)]
+        found = [(m.uid, m.name, m.matched) for m in workspace.graph().search(text, _SUGGESTED, day)]
         title, empty = t("Matches"), t("Nothing is called that. Try part of the name, or a bond code.")
     else:
         riskiest = workspace.scores(day).nlargest(_SUGGESTED, "pd")["name"]

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from kg import formats
-from kg.chains import Chains, Party, Step, chains
+from kg.chains import Chains, Party, Step
 from ui.explorer import address, blocks, drawing, finder, layout, workspace
 from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import money, t, term
@@ -50,7 +50,7 @@ def show() -> None:
     if text or not firm:
         finder.offer(text, day)
         return
-    walk = _extended(chains(workspace.graph(), firm.uid, int(depth), day, upstream=upstream), upstream)
+    walk = _extended(workspace.graph().chains(firm.uid, int(depth), day, upstream=upstream), upstream)
     if not walk.exposed:
         blocks.notice(
             t(
@@ -78,7 +78,7 @@ def _extended(walk: Chains, upstream: bool) -> Chains:
     steps, cut = dict.fromkeys(walk.steps), walk.cut
     for uid in drawing.opened():
         if uid in parties and uid != walk.origin.uid and parties[uid].label != "Government":
-            further = chains(workspace.graph(), uid, 1, walk.as_of, upstream=upstream)
+            further = workspace.graph().chains(uid, 1, walk.as_of, upstream=upstream)
             steps |= dict.fromkeys(further.steps)
             cut = cut or further.cut
             for party in further.exposed:

@@ -178,7 +178,7 @@ def _named(query: library.NamedQuery, given: dict[str, Any]) -> _Timed | None:
     if wanted := [p for p in query.parameters if p.required and given[p.name] is None]:
         blocks.notice(t("Fill in “{field}” to run it.", field=term(wanted[0].name)))
         return None
-    return _timed((query.name, given), lambda: library.ask(workspace.graph(), query.name, **given))
+    return _timed((query.name, given), lambda: library.ask(workspace.graph().store, query.name, **given))
 
 
 def _field(parameter: library.Parameter) -> Any:

@@ -1,0 +1,49 @@
+"""A bond's terms on an earlier day, for Cypher that cannot read them out of the node's ``history``."""
+
+from __future__ import annotations
+
+import json
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from cypher import statement
+from kg.store.connection import Store
+from kg.values import native
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_TERMS = ("amount", "currency", "maturity")
+
+
+def earlier_terms(store: Store, day: date) -> dict[str, dict[str, Any]]:
+    """The amount, currency and maturity as known on ``day``, by uid, of the bonds that now show others."""
+    if not store.read(statement("store/exported_after"), as_of=day)[0]["later"]:
+        return {}
+    import pyarrow.compute as pc
+
+    from kg.store import cache
+
+    versions = cache.table(store, "bond-terms", lambda: _versions(store))
+    then = versions.filter((pc.field("start") <= day) & (pc.field("until") > day))
+    return {row["uid"]: {term: row[term] for term in _TERMS} for row in then.to_pylist()}
+
+
+def _versions(store: Store) -> pa.Table:
+    import pyarrow as pa
+
+    rows = []
+    for uid, history, values in store.read(statement("store/revised_bonds"), terms=list(_TERMS)):
+        newest = dict(zip(_TERMS, native(values), strict=True))
+        for start, until, earlier in json.loads(history):
+            if earlier.keys() & newest.keys():
+                rows.append(newest | earlier | {"uid": uid, "start": start, "until": until})
+    for row in rows:
+        row |= {name: _as_date(row[name]) for name in ("start", "until", "maturity")}
+    days = dict.fromkeys(["start", "until", "maturity"], pa.date32())
+    columns = {"uid": pa.string(), "amount": pa.float64(), "currency": pa.string(), **days}
+    return pa.Table.from_pylist(rows, pa.schema(columns))
+
+
+def _as_date(value: date | str | None) -> date | None:
+    return date.fromisoformat(value) if isinstance(value, str) else value
