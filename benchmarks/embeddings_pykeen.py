@@ -17,7 +17,7 @@ from embeddings_common import parser, print_row, read_folder
 
 from embeddings.embedding import Embedding
 from embeddings.interactions import dot, square
-from embeddings.pykeen_models import TransD, TransE, TransH, to_pykeen
+from embeddings.models import TransD, TransE, TransH, to_pykeen
 from embeddings.queries import Domain, Truths
 from embeddings.ranking import Scorer, ranks
 from embeddings.split import Split
@@ -30,7 +30,7 @@ from pykeen.triples import CoreTriplesFactory
 
 logging.disable(logging.WARNING)
 
-TARGET_MRR = 0.25
+THRESHOLD_MRR = 0.25
 CLASSES = {"transe": TransE, "transh": TransH, "transd": TransD}
 
 
@@ -122,7 +122,7 @@ def ranking_speed(embedding: Embedding, split: Split, domain: Domain) -> float:
     return max((count - 1) / (seconds(count, batch) - fixed) for batch in batches)
 
 
-def time_to_target(
+def time_to_threshold(
     name: str, split: Split, domain: Domain, setting: Setting, device: torch.device, cap: float
 ) -> tuple[float, float, float]:
     """Train until validation MRR is 0.25 or ``cap`` seconds have passed.
@@ -136,10 +136,10 @@ def time_to_target(
     def check(seconds: float) -> bool:
         if seconds >= min(max(1.15 * seen[-1][0], 4), cap):
             seen.append((seconds, validation_mrr(_scorer(model, name), split, truths)))
-        return seen[-1][1] >= TARGET_MRR or seconds >= cap
+        return seen[-1][1] >= THRESHOLD_MRR or seconds >= cap
 
     _train(model, triples, setting, check)
-    return max(seconds for seconds, mrr in seen if mrr < TARGET_MRR), *seen[-1]
+    return max(seconds for seconds, mrr in seen if mrr < THRESHOLD_MRR), *seen[-1]
 
 
 def validation_mrr(scorer: Scorer, split: Split, truths: Truths) -> float:
@@ -174,7 +174,7 @@ def _scorer(model: Any, name: str) -> Scorer:
 def _try(folder: Path, cap: float, trial: tuple[str, Setting]) -> tuple[object, ...]:
     torch.set_num_threads(1)
     name, setting = trial
-    _, seconds, mrr = time_to_target(name, *read_folder(folder), setting, torch.device("cpu"), cap)
+    _, seconds, mrr = time_to_threshold(name, *read_folder(folder), setting, torch.device("cpu"), cap)
     return name, *setting, round(seconds), f"{mrr:.3f}"
 
 

@@ -28,7 +28,8 @@ def main() -> None:
     for model in options.models:
         wall, processor = time.perf_counter(), time.process_time()
         fit = Fit(model, split, domain, tried, device=options.device)
-        metrics = evaluate(fit.run(), fit.split, fit.truths, seed=0)
+        fit.run()
+        metrics = evaluate(fit.model, fit.split, fit.truths, seed=0)
         fit.finish()
         scores = [*(metrics["test"][name] for name in (*RANKS, "accuracy")), metrics["valid"]["mrr"]]
         best = f"{fit.progress.best_epoch} of {len(fit.progress.choices)}, {fit.recipe.name}"

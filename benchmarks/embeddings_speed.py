@@ -23,7 +23,7 @@ from embeddings.trainer import Trainer
 
 #: The width and batch of every contestant. Each triple meets 256 negatives on each side, as in BigGraph.
 RECIPE = replace(DENSE, dim=128, batch=1024, negatives=256)
-PARTS = ("training", "ranking", "target", "size")
+PARTS = ("training", "ranking", "threshold", "size")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -58,9 +58,11 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
-def our_time_to_target(name: str, split: Split, domain: Domain, device: torch.device) -> tuple[float, float]:
+def our_time_to_threshold(
+    name: str, split: Split, domain: Domain, device: torch.device
+) -> tuple[float, float]:
     """With the default recipe, set-up included, looking every 10 steps."""
-    from embeddings_pykeen import TARGET_MRR, validation_mrr
+    from embeddings_pykeen import THRESHOLD_MRR, validation_mrr
 
     truths = Truths(split.everything().to(device), domain.to(device))
     recipe = recipes(entities=domain.entities, triples=len(split.train))[0]
@@ -68,7 +70,7 @@ def our_time_to_target(name: str, split: Split, domain: Domain, device: torch.de
     trainer = Trainer.start(name, split.train, domain, recipe, seed=0, device=device)
     taken, mrr = time.perf_counter() - started, 0.0
     batches = trainer.batches()
-    while mrr < TARGET_MRR and trainer.epochs < 20:
+    while mrr < THRESHOLD_MRR and trainer.epochs < 20:
         started = time.perf_counter()
         if not float(sum(trainer.step(*batch) for batch in islice(batches, 10))):
             trainer.epochs += 1
@@ -146,11 +148,11 @@ def main() -> None:
         print_row(["Ranking, test triples a second", "creditgraph", "PyKEEN", "Ratio"], header=True)
         for name, embedding in models.items():
             compare(name, ranking[name], peer.ranking_speed(embedding, split, domain))
-    if "target" in options.parts:
+    if "threshold" in options.parts:
         print_row(["Seconds to validation MRR 0.25", "creditgraph", "PyKEEN", "Ratio"], header=True)
         for name in models:
-            mine, reached = our_time_to_target(name, split, domain, device)
-            missed, theirs, mrr = peer.time_to_target(
+            mine, reached = our_time_to_threshold(name, split, domain, device)
+            short, theirs, mrr = peer.time_to_threshold(
                 name, split, domain, peer.QUICKEST[name], device, options.cap
             )
             print_row(
@@ -158,7 +160,7 @@ def main() -> None:
                     name,
                     f"{mine:.2f} (MRR {reached:.3f})",
                     f"{theirs:.0f} (MRR {mrr:.3f})",
-                    f"over {missed / mine:.0f}×",
+                    f"over {short / mine:.0f}×",
                 ]
             )
     if "size" in options.parts:

@@ -1,9 +1,9 @@
-"""TransE, TransH and TransD: one trainer and one ranker on tensors, for CPU and CUDA.
+"""PyKEEN models, with a fast training loop and ranker behind PyKEEN's interfaces, for CPU and CUDA.
 
-Only ``embeddings.pykeen_models`` imports PyKEEN, which takes seconds.
+The kernels (``embedding``, ``trainer``, ``ranking``) work on plain tensors. They do not import PyKEEN,
+which takes seconds, so commands that only use a trained TransE, TransH or TransD start without it.
 """
 
-from embeddings.embedding import Embedding
-from embeddings.vectors import fold_in, node_vectors, quick_fit
+from kg.workspace import house_pykeen
 
-__all__ = ["Embedding", "fold_in", "node_vectors", "quick_fit"]
+house_pykeen()

@@ -31,7 +31,7 @@ def product_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
 
 
@@ -41,7 +41,7 @@ def product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     For float32 on a CPU that operator calls MKL, which takes twice as long as oneDNN on AMD processors.
     """
     if left.is_cpu and left.dtype == torch.float32 and not left.requires_grad and _ONEDNN:
-        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+        return torch.nn.functional.linear(left.to_mkldnn(), right).to_dense()
     return left @ right.T
 
 

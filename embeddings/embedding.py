@@ -1,4 +1,4 @@
-"""A trained model: a few tables of numbers, and the scores they give."""
+"""TransE, TransH or TransD as the kernels see it: a few tables of numbers, and the scores they give."""
 
 from __future__ import annotations
 
@@ -87,11 +87,23 @@ class Embedding:
         """Squared distances from any queries to these entities."""
         right = join(self.form.candidate_terms(take(self.entity, candidates)))
 
-        def distances(queries: Tensor) -> Tensor:
+        def squared(queries: Tensor) -> Tensor:
             point, relation = self._translate(queries)
             return self.form.compare(join(self.form.query_terms(point, relation)), right, relation)
 
-        return distances
+        return squared
+
+    def distances(self, candidates: Tensor) -> Costs:
+        """The roots of :meth:`costs`. They rank alike, and are what training takes a softmax of."""
+        squared = self.costs(candidates)
+        return lambda queries: squared(queries).clamp_(min=0).sqrt_()
+
+    def reach(self) -> float:
+        """A length that no vector and no projection of one exceeds."""
+        lengths = self.vectors().norm(dim=1)
+        if "shift" in self.entity:
+            lengths += self.entity["shift"][:, 0].abs() * self.relation["direction"].norm(dim=1).max()
+        return float(lengths.max())
 
     def within_unit_ball(self) -> Embedding:
         """The same model, shrunk until no vector, projection or translation is longer than 1.
@@ -100,10 +112,7 @@ class Embedding:
         by one factor, so no rank does.
         """
         relation = self.form.constrain(self.relation)
-        reach = self.vectors().norm(dim=1)
-        if "shift" in self.entity:
-            reach += self.entity["shift"][:, 0].abs() * relation["direction"].norm(dim=1).max()
-        radius = max(float(reach.max()), float(relation["translation"].norm(dim=1).max()), 1.0)
+        radius = max(self.reach(), float(relation["translation"].norm(dim=1).max()), 1.0)
         entity = {name: table / radius for name, table in self.entity.items()}
         return Embedding(self.model, entity, {**relation, "translation": relation["translation"] / radius})
 

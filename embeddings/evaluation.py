@@ -3,22 +3,19 @@
 from typing import Any
 
 import torch
+from pykeen.models import Model
 from torch import Tensor
 
-from embeddings.embedding import Costs, Embedding
+from embeddings.embedding import Costs
+from embeddings.evaluator import FastEvaluator
 from embeddings.queries import Lists, Truths, both_ways
-from embeddings.ranking import Scorer, ranks
+from embeddings.ranking import Scorer, rank_metrics, ranks
 from embeddings.split import Split
 
 _TRIES = 16
+_SCORED_AT_ONCE = 1024
 #: A relation with fewer validation cases uses the threshold of all relations together.
 _FEWEST_CASES = 10
-
-
-def rank_metrics(found: Tensor) -> dict[str, float]:
-    found = found.double()
-    hits = {f"hits_at_{k}": float((found <= k).double().mean()) for k in (1, 3, 10)}
-    return {"mrr": float(found.reciprocal().mean()), **hits, "mean_rank": float(found.mean())}
 
 
 def frequency_baseline(train: Tensor, relations: int) -> Scorer:
@@ -42,10 +39,11 @@ def frequency_baseline(train: Tensor, relations: int) -> Scorer:
     return scorer
 
 
-def evaluate(embedding: Embedding, split: Split, truths: Truths, seed: int) -> dict[str, Any]:
+def evaluate(model: Model, split: Split, truths: Truths, seed: int) -> dict[str, Any]:
     """``valid``, ``test`` and ``baseline`` metrics, and a row per test relation, which is given by number."""
     parts = {name: part for name, part in {"valid": split.valid, "test": split.test}.items() if len(part)}
-    found = {name: ranks(embedding.costs, part, truths) for name, part in parts.items()}
+    evaluator = FastEvaluator(truths=truths)
+    found = {name: evaluator.evaluate(model, part).ranks for name, part in parts.items()}
     metrics: dict[str, Any] = {
         name: rank_metrics(found[name]) | {"triples": len(parts[name])} for name in parts
     }
@@ -53,7 +51,7 @@ def evaluate(embedding: Embedding, split: Split, truths: Truths, seed: int) -> d
         return metrics
     usual = ranks(frequency_baseline(split.train, truths.domain.relations), split.test, truths)
     metrics["baseline"] = rank_metrics(usual)
-    if "valid" in parts and (accuracy := classification_accuracy(embedding, split, truths, seed)) is not None:
+    if "valid" in parts and (accuracy := classification_accuracy(model, split, truths, seed)) is not None:
         metrics["test"]["accuracy"] = accuracy
     candidates = truths.domain.candidates().view(-1, 2).tolist()
     ours, usual, relation = found["test"].cpu(), usual.cpu(), split.test[:, 1].cpu()
@@ -70,16 +68,14 @@ def evaluate(embedding: Embedding, split: Split, truths: Truths, seed: int) -> d
     return metrics
 
 
-def classification_accuracy(embedding: Embedding, split: Split, truths: Truths, seed: int) -> float | None:
+def classification_accuracy(model: Model, split: Split, truths: Truths, seed: int) -> float | None:
     """The share of test triples, and of as many false ones, that a threshold per relation tells apart.
 
     Thresholds come from the validation triples. None if no false triple can be made.
     """
-    generator = torch.Generator(embedding.device).manual_seed(seed % 2**63)
-    valid, test = (
-        _cases(embedding, part, split.train, truths, generator) for part in (split.valid, split.test)
-    )
-    if not len(valid[0]) or not len(test[0]):
+    generator = torch.Generator(model.device).manual_seed(seed % 2**63)
+    valid, test = (_cases(model, part, split.train, truths, generator) for part in (split.valid, split.test))
+    if valid is None or test is None:
         return None
     relation, score, true = valid
     thresholds = _threshold(score, true).repeat(truths.domain.relations)
@@ -104,22 +100,30 @@ def corrupt(
     holders = Lists(pairs // domain.entities, pairs % domain.entities, len(domain.allowed))
     backwards = torch.randint(2, (_TRIES, len(triples)), generator=generator, device=device)
     directed = 2 * triples[:, 1] + backwards
-    pick = torch.randint(2**62, directed.shape, generator=generator, device=device)
-    other = holders.members[holders.ends[directed] - 1 - pick % holders.lengths[directed].clamp(min=1)]
+    other = holders.pick(directed, torch.randint(2**62, directed.shape, generator=generator, device=device))
     twins = triples.repeat(_TRIES, 1, 1).scatter_(2, 2 - 2 * backwards[..., None], other[..., None])
     usable = ~truths.hold(twins.flatten(0, 1)).view_as(other) & (twins[..., 0] != twins[..., 2])
     usable &= holders.lengths[directed] > 0
     return twins[usable.byte().argmax(0), torch.arange(len(triples), device=device)], usable.any(0)
 
 
+@torch.no_grad()
 def _cases(
-    embedding: Embedding, triples: Tensor, seen: Tensor, truths: Truths, generator: torch.Generator
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The relation, score and truth of each triple that has a false twin, and of the twin."""
+    model: Model, triples: Tensor, seen: Tensor, truths: Truths, generator: torch.Generator
+) -> tuple[Tensor, Tensor, Tensor] | None:
+    """The relation, score and truth of each triple that has a false twin, and of the twin, if any has."""
     twins, found = corrupt(triples, seen, truths, generator)
     cases = torch.cat([triples[found], twins[found]])
-    score = embedding.score(both_ways(cases)).view(2, len(cases)).sum(0)
+    if not len(cases):
+        return None
+    score = torch.cat([_score(model, part) for part in cases.split(_SCORED_AT_ONCE)])
     return cases[:, 1], score, torch.arange(len(cases), device=cases.device) < len(cases) // 2
+
+
+def _score(model: Model, triples: Tensor) -> Tensor:
+    """Where a model has learnt a relation both ways, both count."""
+    asked = both_ways(triples) if model.use_inverse_triples else triples
+    return model.eval().score_hrt(asked).view(-1, len(triples)).sum(0)
 
 
 def _threshold(score: Tensor, true: Tensor) -> Tensor:

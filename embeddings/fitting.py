@@ -1,31 +1,39 @@
-"""A whole fit: change recipe and stop as validation says, then learn the held-out triples too."""
+"""A whole fit of a PyKEEN model: stop as validation says, then learn the held-out triples too."""
 
 import hashlib
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
+from pykeen.stoppers import Stopper
+from pykeen.triples import CoreTriplesFactory
+from torch import Tensor
 
 from embeddings import storage
 from embeddings.device import free_bytes
-from embeddings.embedding import Embedding
+from embeddings.evaluator import FastEvaluator
+from embeddings.loops import SharedNegativesLoop, StockLoop
+from embeddings.models import TRANSLATIONS, build, kind_of, name_of, takes_inverses
 from embeddings.queries import Domain, Truths
-from embeddings.ranking import ranks
-from embeddings.recipe import Recipe
+from embeddings.recipe import Budget
 from embeddings.split import Split
-from embeddings.trainer import Trainer
+from embeddings.weights import Weights, from_tables
 from kg.memory import require_room
 
 log = logging.getLogger(__name__)
 
 #: A smaller gain in validation MRR does not put off stopping.
 _GAIN = 0.0005
-#: Validation after each pass uses at most this many triples, and about this many costs.
-_SAMPLE, _SAMPLE_CELLS = 5_000, 200_000_000
+#: Validation after each pass ranks between so many triples, and works out about so many costs.
+_FEWEST_WATCHED, _MOST_WATCHED = 200, 5_000
+_COSTS_BY_KERNELS, _COSTS_BY_MODEL = 200_000_000, 5_000_000
 _CHECKPOINT_SECONDS = 5.0
 
 
@@ -40,125 +48,203 @@ class Progress:
 
 
 class Fit:
-    """Trains on ``split.train``. Test triples only filter the validation ranks, as is standard.
+    """Trains ``self.model`` on ``split.train``. Test triples only filter the validation ranks.
 
     When validation stalls, the next recipe takes over from the best model so far. The fit ends when the
     last one stalls. Short trials of each recipe from scratch would often pick the wrong one.
 
-    With a ``checkpoint`` file, a fit of the same triples and settings carries on where an interrupted
-    one stopped, and on a CPU ends with the same numbers.
+    TransE, TransH and TransD take ``Recipe``s and the fast loop. With a folder of ``checkpoints``, a fit of
+    the same triples and settings carries on where an interrupted one stopped, and on a CPU ends with the same
+    numbers. Any other model takes one ``Budget`` and PyKEEN's own loop, and always starts afresh.
     """
+
+    #: A ``SharedNegativesLoop`` or a ``StockLoop``. Each takes back only its own kind of weights and recipe.
+    loop: Any
+    best: Weights
 
     def __init__(
         self,
-        model: str,
+        model: str | type,
         split: Split,
         domain: Domain,
-        recipes: Sequence[Recipe],
+        recipes: Sequence[Budget],
         *,
         seed: int = 0,
         device: torch.device,
-        checkpoint: Path | None = None,
+        checkpoints: Path | None = None,
     ) -> None:
-        needed = _bytes_needed(split, domain, recipes[0])
+        kind = kind_of(model)
+        self.name, self.recipes, self.seed, self.device = name_of(kind), recipes, seed, device
+        self.is_fast, self.inverses = kind in TRANSLATIONS, takes_inverses(kind)
+        self.checkpoint = checkpoints / f"{self.name}.safetensors" if checkpoints and self.is_fast else None
+        needed = _bytes_needed(split, domain, recipes[0], fast=self.is_fast)
         require_room(f"Training on {device}", needed, "lower --dim or --negatives", free=free_bytes(device))
-        self.model, self.recipes, self.seed, self.checkpoint = model, recipes, seed, checkpoint
-        self.device, self.split, self.domain = device, split.to(device), domain.to(device)
-        self.truths = Truths(self.split.everything(), self.domain)
-        order = torch.randperm(len(split.valid), generator=torch.Generator().manual_seed(0))
-        size = min(_SAMPLE, max(_SAMPLE_CELLS // int(domain.candidates().max()), 200))
-        self.sample = split.valid[order[:size]].to(device)
-        digest = hashlib.sha256(repr((model, recipes, seed, len(split.train), len(split.valid))).encode())
-        for tensor in split.everything(), domain.types, domain.allowed:
-            digest.update(tensor.cpu().numpy().tobytes())
-        self.key = digest.hexdigest()
+
+        self.split, self.domain = split.to(device), domain
+        self.truths = Truths(self.split.everything(), domain.to(device))
+        self.evaluator = FastEvaluator(truths=self.truths)
+        self.watched = self._watched(split.valid)
+        self.training = self._factory(split.train)
+        with self._seeded():
+            self.model = build(kind, self.training, recipes[0].dim).to(device)
         self.progress = Progress()
+        #: The position of the recipe in use.
+        self.choice = 0
         #: The part of :meth:`run` that went on ranking validation triples.
         self.validation_seconds = 0.0
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> Budget:
         """The recipe of the best pass."""
         return self.recipes[self.progress.choices[self.progress.best_epoch - 1]]
 
-    def run(self) -> Embedding:
-        """The model of the best pass. It has learnt from no validation or test triple."""
-        choice = self._start()
-        saved = time.monotonic()
-        while self.trainer.epochs < self.recipes[0].epochs:
-            if self._stalled(choice):
-                choice += 1
-                if choice == len(self.recipes):
-                    break
-                self.trainer.go_on_from(self.best, self.recipes[choice], self.split.train)
-            self._advance(choice)
-            if time.monotonic() - saved >= _CHECKPOINT_SECONDS:
-                self._save()
-                saved = time.monotonic()
+    def run(self) -> Weights:
+        """Leave the model at its best pass. It has learnt from no validation or test triple."""
+        self._start()
+        self.saved_at = time.monotonic()
+        passes = self.recipes[0].epochs - len(self.progress.choices)
+        stopper = _AfterEachPass(self._judge)
+        self._train(self.training, passes, stopper=stopper, continue_training=self.is_fast)
+        self.loop.restore(self.best)
         return self.best
 
-    def finish(self) -> Embedding:
-        """After :meth:`run`: the model to use, trained a fifth as long again on all triples."""
+    def finish(self) -> Weights:
+        """After :meth:`run`: train the model a fifth as long again, on all triples."""
         if not len(self.split.valid) + len(self.split.test):
             return self.best
-        self.trainer.go_on_from(self.best, self.recipe, self.split.everything())
-        for _ in range(math.ceil(self.progress.best_epoch / 5)):
-            self.trainer.epoch()
-        return self.trainer.average
+        everything = self._factory(self.split.everything().cpu())
+        self.loop.go_on_from(self.best, self.recipe, everything)
+        self._train(everything, math.ceil(self.progress.best_epoch / 5), continue_training=True)
+        return self.loop.weights()
 
-    def _advance(self, choice: int) -> None:
-        loss = self.trainer.epoch()
-        epoch, history = self.trainer.epochs, self.progress.history
-        self.progress.choices.append(choice)
-        report = f"{self.model} pass {epoch}, {self.recipes[choice].name} recipe: loss {loss:.3f}"
-        if len(self.sample):
+    def _train(self, triples: CoreTriplesFactory, passes: int, **options: Any) -> None:
+        with self._seeded():
+            self.loop.train(
+                triples,
+                num_epochs=len(self.loop.losses_per_epochs) + passes,
+                batch_size=min(self.recipes[0].batch, triples.num_triples),
+                use_tqdm=False,
+                pin_memory=False,
+                **options,
+            )
+
+    def _judge(self) -> bool:
+        """After a pass: validate, keep the best weights, and change recipe if need be. True stops the fit."""
+        self._record_pass()
+        if self._stalled():
+            if self.choice + 1 == len(self.recipes):
+                return True
+            self.choice += 1
+            self.loop.go_on_from(self.best, self.recipes[self.choice], self.training)
+        if time.monotonic() - self.saved_at >= _CHECKPOINT_SECONDS:
+            self._save()
+        return False
+
+    def _record_pass(self) -> None:
+        progress, history = self.progress, self.progress.history
+        progress.choices.append(self.choice)
+        epoch, loss = len(progress.choices), self.loop.losses_per_epochs[-1]
+        report = f"{self.name} pass {epoch}, {self.recipes[self.choice].name} recipe: loss {loss:.3f}"
+        if len(self.watched):
             started = time.perf_counter()
-            found = ranks(self.trainer.average.costs, self.sample, self.truths)
-            history.append(float(found.reciprocal().mean()))
+            history.append(self.evaluator.evaluate(self.model, self.watched).get_metric("mrr"))
             self.validation_seconds += time.perf_counter() - started
             report += f", validation MRR {history[-1]:.4f}"
         if not history or history[-1] == max(history):
-            self.best, self.progress.best_epoch = self.trainer.average.map(torch.clone), epoch
-        log.info(report)
+            self.best, progress.best_epoch = self.loop.weights(), epoch
+        log.log(logging.INFO if history or self.checkpoint else logging.DEBUG, report)
 
-    def _stalled(self, choice: int) -> bool:
-        history, patience = self.progress.history, self.recipes[choice].patience
-        if len(history) <= patience or self.progress.choices[-patience] != choice:
+    def _stalled(self) -> bool:
+        history, patience = self.progress.history, self.recipes[self.choice].patience
+        if len(history) <= patience or self.progress.choices[-patience] != self.choice:
             return False
         return max(history[-patience:]) < max(history[:-patience]) + _GAIN
 
+    def _start(self) -> None:
+        """Make the loop, and take up the checkpoint if that is this fit's."""
+        tensors = self._read_checkpoint()
+        options: dict[str, Any] = {
+            "model": self.model,
+            "triples_factory": self.training,
+            "recipe": self.recipes[self.choice],
+            "domain": self.domain,
+        }
+        if not self.is_fast:
+            self.loop = StockLoop(**options)
+            return
+        self.loop = SharedNegativesLoop(seed=self.seed, **options)
+        self.loop.start(self.training, self.recipes[0].batch)
+        if tensors:
+            self.loop.trainer.resume(tensors)
+            best = from_tables(self.name, storage.part(tensors, "best"))
+            self.best = best.map(lambda table: table.to(self.device))
+            log.info("Resuming an interrupted %s run after pass %d.", self.name, len(self.progress.choices))
+
+    def _read_checkpoint(self) -> dict[str, Tensor]:
+        if not self.checkpoint or not self.checkpoint.exists():
+            return {}
+        tensors, header = storage.read(self.checkpoint)
+        if header["key"] != self._key:
+            return {}
+        self.progress, self.choice = Progress(**header["progress"]), header["choice"]
+        return tensors
+
     def _save(self) -> None:
         if self.checkpoint:
-            tensors = self.trainer.state() | storage.under("best", self.best.tables())
-            facts = {"key": self.key, "averaged": self.trainer.averaged, "progress": asdict(self.progress)}
-            storage.write(self.checkpoint, tensors, facts)
+            tensors = self.loop.trainer.state() | storage.under("best", self.best.tables())
+            header = {"key": self._key, "choice": self.choice, "progress": asdict(self.progress)}
+            storage.write(self.checkpoint, tensors, header)
+            self.saved_at = time.monotonic()
 
-    def _start(self) -> int:
-        """Make the trainer, from the checkpoint if that is this fit's. Returns its recipe's position."""
-        tensors, facts = (
-            storage.read(self.checkpoint) if self.checkpoint and self.checkpoint.exists() else ({}, {})
+    @cached_property
+    def _key(self) -> str:
+        """Tells this fit's checkpoint from that of any other."""
+        settings = self.name, self.recipes, self.seed, len(self.split.train), len(self.split.valid)
+        digest = hashlib.sha256(repr(settings).encode())
+        for tensor in self.split.everything(), self.domain.types, self.domain.allowed:
+            digest.update(tensor.cpu().numpy().tobytes())
+        return digest.hexdigest()
+
+    def _watched(self, valid: Tensor) -> Tensor:
+        """The validation triples that are ranked after each pass."""
+        costs = _COSTS_BY_KERNELS if self.is_fast else _COSTS_BY_MODEL
+        size = min(_MOST_WATCHED, max(costs // int(self.domain.candidates().max()), _FEWEST_WATCHED))
+        order = torch.randperm(len(valid), generator=torch.Generator().manual_seed(0))
+        return valid[order[:size]].to(self.device)
+
+    def _factory(self, triples: Tensor) -> CoreTriplesFactory:
+        return CoreTriplesFactory(
+            triples, self.domain.entities, self.domain.relations, create_inverse_triples=self.inverses
         )
-        resume = facts.get("key") == self.key
-        self.progress = Progress(**facts["progress"]) if resume else Progress()
-        choice = self.progress.choices[-1] if resume else 0
-        self.trainer = Trainer.start(
-            self.model,
-            self.split.train,
-            self.domain,
-            self.recipes[choice],
-            seed=self.seed,
-            device=self.device,
-        )
-        if resume:
-            for name, table in self.trainer.state().items():
-                table.copy_(tensors[name])
-            self.trainer.epochs, self.trainer.averaged = len(self.progress.choices), facts["averaged"]
-            self.best = Embedding.from_tables(self.model, storage.part(tensors, "best")).to(self.device)
-            log.info("Resuming an interrupted %s run after pass %d.", self.model, self.trainer.epochs)
-        return choice
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """PyKEEN draws from torch's global generator, which the caller gets back as it was."""
+        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(self.seed % 2**63)
+            yield
 
 
-def _bytes_needed(split: Split, domain: Domain, recipe: Recipe) -> int:
-    """Five copies of the vectors, the indexes of the queries, and a step's matrices."""
-    step = 2 * recipe.batch * (min(recipe.negatives, domain.entities) + 4 * recipe.dim)
-    return 20 * domain.entities * recipe.dim + 400 * len(split.train) + 32 * step
+class _AfterEachPass(Stopper):
+    """It names no best epoch, because PyKEEN would then pickle the model at each one."""
+
+    def __init__(self, judge: Callable[[], bool]) -> None:
+        super().__init__()
+        self.judge = judge
+
+    def should_evaluate(self, epoch: int) -> bool:
+        return True
+
+    def should_stop(self, epoch: int) -> bool:
+        return self.judge()
+
+    def get_summary_dict(self) -> Mapping[str, Any]:
+        return {}
+
+
+def _bytes_needed(split: Split, domain: Domain, recipe: Budget, *, fast: bool) -> int:
+    """Eight copies of the vectors, the indexes of the queries, and a step's matrices."""
+    dim = recipe.dim or Budget.dim or 0
+    # Shared negatives cost a number for each query and negative; PyKEEN's own cost a vector.
+    per_query = min(recipe.negatives, domain.entities) + 4 * dim if fast else recipe.negatives * dim
+    return 32 * domain.entities * dim + 400 * len(split.train) + 64 * recipe.batch * per_query

@@ -78,6 +78,10 @@ class Lists:
         places = shift.index_select(0, owner) + torch.arange(len(owner), device=keys.device)
         return owner, self.members.index_select(0, places)
 
+    def pick(self, keys: Tensor, luck: Tensor) -> Tensor:
+        """A member of each key's list, chosen by a large random integer. An empty list gives any member."""
+        return self.members[self.ends[keys] - 1 - luck % self.lengths[keys].clamp(min=1)]
+
 
 class Truths:
     """The known answers of every question."""

@@ -35,16 +35,22 @@ def ranks(scorer: Scorer, triples: Tensor, truths: Truths) -> Tensor:
     return result.view(2, -1)
 
 
+def rank_metrics(found: Tensor) -> dict[str, float]:
+    found = found.double()
+    hits = {f"hits_at_{k}": float((found <= k).double().mean()) for k in (1, 3, 10)}
+    return {"mrr": float(found.reciprocal().mean()), **hits, "mean_rank": float(found.mean())}
+
+
 def best_answers(scorer: Scorer, queries: Tensor, truths: Truths, count: int) -> tuple[Tensor, Tensor]:
-    """The ``count`` likeliest new answers to each query, and each one's share of a softmax over all
-    candidates, the known answers included. Where there are too few, the share is 0."""
+    """The ``count`` likeliest new answers to each query, and each one's share of a softmax of minus the
+    costs over all candidates, the known answers included. Where there are too few, the share is 0."""
     answers = queries.new_zeros(len(queries), count)
     shares = torch.zeros(answers.shape, device=queries.device)
     for rows, costs, row, column, known in _blocks(scorer, queries, truths):
         candidates = (column >= 0).nonzero()[:, 0]
         anchor = column[queries[rows, 0]]
         costs[row[anchor >= 0], anchor[anchor >= 0]] = torch.inf
-        share = costs.clamp_(min=0).sqrt_().neg_().softmax(1).nan_to_num_(0)
+        share = costs.neg_().softmax(1).nan_to_num_(0)
         share[known] = 0
         top = share.topk(min(count, len(candidates)))
         answers[rows, : len(candidates)] = candidates[top.indices[row]]

@@ -15,18 +15,40 @@ _MANY = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """Every default was chosen on validation triples."""
+class Budget:
+    """How any PyKEEN model is trained."""
+
+    name: str = "pykeen"
+    #: None leaves the width to the model's class.
+    dim: int | None = 64
+    #: Wrong answers per query, so twice as many per triple.
+    negatives: int = 8
+    batch: int = 4096
+    #: At most this many passes over the triples.
+    epochs: int = 30
+    #: Training has stalled after this many passes without a gain on the validation triples.
+    patience: int = 4
+    #: Adam's rate.
+    rate: float = 0.01
+
+    def __post_init__(self) -> None:
+        limits = {"dim": (2, MAX_DIM), "negatives": (1, MAX_NEGATIVES), "epochs": (1, 100_000)}
+        for name, (least, most) in limits.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                raise InputError(f"--{name} must be between {least} and {most:,}, not {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Budget):
+    """How the fast loop trains our three models. Every default was chosen on validation triples."""
 
     name: str = "dense"
     dim: int = 128
-    #: Wrong answers per query, so twice as many per triple.
     negatives: int = 512
     batch: int = 1024
-    #: At most this many passes over the triples.
-    epochs: int = 30
-    #: A recipe has stalled after this many passes without a gain on the validation triples.
-    patience: int = 4
+    #: Set, a pass ends after so many batches.
+    steps: int | None = None
     #: Adagrad's rates: for vectors, translations, TransD's shifts, and the relations' second vectors.
     rate: float = 4.5
     relation_rate: float = 1.2
@@ -50,12 +72,6 @@ class Recipe:
     #: A query's weight is ``anchor's degree ** -hub_discount * number of answers ** -answer_discount``.
     hub_discount: float = 0.35
     answer_discount: float = 0.0
-
-    def __post_init__(self) -> None:
-        limits = {"dim": (2, MAX_DIM), "negatives": (1, MAX_NEGATIVES), "epochs": (1, 100_000)}
-        for name, (least, most) in limits.items():
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"--{name} must be between {least} and {most:,}, not {getattr(self, name)}.")
 
 
 #: For many relations between well-linked entities.
@@ -107,11 +123,11 @@ def recipes(
     if effort not in ("default", "best"):
         raise InputError(f"Unknown recipe {effort!r}. Choose default or best.")
     if effort == "best":
-        size, budget, most = Recipe(dim=256, negatives=1536, patience=8, inertia=0.9), 15_000_000, 200
+        size, work, most = Recipe(dim=256, negatives=1536, patience=8, inertia=0.9), 15_000_000, 200
     elif typed:
-        size, budget, most = Recipe(dim=64 if entities < _MANY else 32, negatives=256), 4_000_000, 60
+        size, work, most = Recipe(dim=64 if entities < _MANY else 32, negatives=256), 4_000_000, 60
     else:
-        size, budget, most = Recipe(dim=128 if entities < _MANY else 32), 12_000_000, 80
+        size, work, most = Recipe(dim=128 if entities < _MANY else 32), 12_000_000, 80
     order = [HUBS, DENSE] if typed else [DENSE, HUBS]
     order.insert(0 if triples < 4 * entities else 1, SPARSE)
     return [
@@ -119,7 +135,7 @@ def recipes(
             recipe,
             dim=size.dim if dim is None else dim,
             negatives=size.negatives if negatives is None else negatives,
-            epochs=min(max(budget // triples, 3), most) if epochs is None else epochs,
+            epochs=min(max(work // triples, 3), most) if epochs is None else epochs,
             # On a small graph a pass is cheap and validation is noisy.
             patience=size.patience * (2 if triples < 30_000 else 1),
             inertia=size.inertia,
@@ -127,3 +143,20 @@ def recipes(
         )
         for recipe in order
     ]
+
+
+def budget(
+    recipe: Recipe, *, triples: int, dim: int | None, negatives: int | None, epochs: int | None
+) -> Budget:
+    """For a model that PyKEEN's own loop trains, on a graph that ``recipe`` suits. A given setting holds.
+
+    That loop scores each negative on its own and moves whole tables at each step, so it gets fewer
+    negatives, fewer passes and larger batches.
+    """
+    return Budget(
+        dim=dim,
+        negatives=Budget.negatives if negatives is None else negatives,
+        epochs=max(recipe.epochs // 2, 3) if epochs is None else epochs,
+        patience=recipe.patience,
+        batch=min(Budget.batch, max(triples // 16, 64)),
+    )

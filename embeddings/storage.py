@@ -12,10 +12,11 @@ from torch import Tensor
 
 from kg.errors import StoreError
 
-FORMAT_VERSION = 1
+#: Format 2 may hold any PyKEEN model. Format 1 holds TransE, TransH or TransD, and is read unchanged.
+FORMAT_VERSION = 2
 
 
-def write(path: Path, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -> None:
+def write(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
     """The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}.part")
@@ -23,7 +24,7 @@ def write(path: Path, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -
         save_file(
             {name: tensor.cpu().contiguous() for name, tensor in tensors.items()},
             draft,
-            {"creditgraph": json.dumps({"format": FORMAT_VERSION, **facts})},
+            {"creditgraph": json.dumps({"format": FORMAT_VERSION, **header})},
         )
         draft.replace(path)
     except SafetensorError as error:
@@ -33,13 +34,13 @@ def write(path: Path, tensors: Mapping[str, Tensor], facts: Mapping[str, Any]) -
 
 
 def read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors, on the CPU, and the facts."""
+    """The tensors, on the CPU, and the header."""
     try:
         with safe_open(path, "pt") as file:
-            facts = json.loads(file.metadata()["creditgraph"])
-            if facts.pop("format") > FORMAT_VERSION:
+            header = json.loads(file.metadata()["creditgraph"])
+            if header.pop("format") > FORMAT_VERSION:
                 raise StoreError(f"{path} was saved by a newer release. Upgrade creditgraph to read it.")
-            return {name: file.get_tensor(name).clone() for name in file.keys()}, facts  # noqa: SIM118
+            return {name: file.get_tensor(name).clone() for name in file.keys()}, header  # noqa: SIM118
     except SafetensorError as error:
         raise StoreError(f"{path} is damaged. Delete it and train again.") from error
 

@@ -1,11 +1,12 @@
 """Training: a softmax over the distances to shared negatives, and Adagrad on the rows a step touched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import torch
 from torch import Tensor
 
+from embeddings.cuda_graphs import CudaGraphs
 from embeddings.device import product_dtype
 from embeddings.embedding import Embedding, take
 from embeddings.interactions import Rows, join, square
@@ -13,7 +14,6 @@ from embeddings.loss import cross_entropy
 from embeddings.negatives import EXCLUDED, Negatives
 from embeddings.queries import Domain, both_ways
 from embeddings.recipe import Recipe
-from embeddings.replay import Replay
 from embeddings.sketch import sketch
 from embeddings.storage import under
 
@@ -64,7 +64,7 @@ class Trainer:
         self.offset = torch.stack(
             [torch.full_like(weight, -recipe.margin), torch.where(reflexive, EXCLUDED, recipe.anchor_bias)], 1
         )
-        self.replay = Replay()
+        self.launch = CudaGraphs()
         return self
 
     def go_on_from(self, embedding: Embedding, recipe: Recipe, triples: Tensor) -> None:
@@ -76,9 +76,16 @@ class Trainer:
         self.learn(triples)
 
     def state(self) -> dict[str, Tensor]:
-        """Every tensor that training changes. Copying saved ones into them resumes it."""
+        """Everything that training changes."""
         now, average = self.embedding.tables(), self.average.tables()
-        return under("now", now) | under("average", average) | under("sums", self.sums)
+        counts = torch.tensor([self.epochs, self.averaged])
+        return under("now", now) | under("average", average) | under("sums", self.sums) | {"counts": counts}
+
+    def resume(self, state: Mapping[str, Tensor]) -> None:
+        """Take up the :meth:`state` of a trainer of the same triples."""
+        for name, table in self.state().items():
+            table.copy_(state[name])
+        self.epochs, self.averaged = state["counts"].tolist()
 
     def batches(self, among: Tensor | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """This pass's steps: positions in ``queries``, both ways of each triple, and the negatives."""
@@ -91,9 +98,10 @@ class Trainer:
         for batch, drawn in zip(batches, self.negatives.draw(len(batches), generator), strict=True):
             yield torch.cat([batch, batch + count]), drawn
 
-    def epoch(self, *, among: Tensor | None = None, steps: int | None = None) -> float:
-        """One pass over the triples, or those at ``among``, of at most ``steps``. Returns the mean loss."""
-        loss = torch.stack([self.step(*batch) for batch in islice(self.batches(among), steps)]).mean()
+    def epoch(self, *, among: Tensor | None = None) -> float:
+        """One pass over the triples, or those at ``among``. Returns the mean loss."""
+        batches = islice(self.batches(among), self.recipe.steps)
+        loss = torch.stack([self.step(*batch) for batch in batches]).mean()
         share = 1 - min(self.recipe.inertia, self.averaged / (self.averaged + 3))
         for name, table in self.embedding.tables().items():
             self.average.tables()[name].lerp_(table, share)
@@ -106,7 +114,7 @@ class Trainer:
         """Learn from one of :meth:`batches`. Returns its mean loss."""
         queries = self.queries.index_select(0, batch)
         bias = self.negatives.bias(batch, queries, drawn, self.dtype)
-        return self.replay(self._update, batch, queries, drawn, bias)
+        return self.launch(self._update, batch, queries, drawn, bias)
 
     @torch.enable_grad()
     def _update(self, batch: Tensor, queries: Tensor, drawn: Tensor, bias: Tensor) -> Tensor:

@@ -18,10 +18,11 @@ from kg.snapshot import Snapshot
 from kg.store.size import require_room_for_graph
 from risk import runs
 from risk.capacity import BYTES, LIBRARIES
+from risk.embedding.names import is_embedding_model
 from risk.evaluation import Evaluation, judge
 from risk.features.names import names_of
 from risk.inputs import Links, View
-from risk.models import EMBEDDING_MODELS, create
+from risk.models import MODELS, create
 from risk.models.base import Model
 from risk.models.logistic import Agency, agency_grades
 from risk.predictor import Predictor
@@ -147,7 +148,7 @@ def train(
     ``as_of`` defaults to the last day on which the graph learnt anything. Under torchrun every process
     returns the run, but only the first saves it.
     """
-    if model in EMBEDDING_MODELS:
+    if model not in MODELS and is_embedding_model(model):
         from risk.embedding import train_embedding
 
         return train_embedding(

@@ -5,16 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from risk.embedding.links import missing_links
+    from risk.embedding.names import is_embedding_model
     from risk.embedding.newcomers import place_new
     from risk.embedding.similarity import similar
     from risk.embedding.trained import Trained
     from risk.embedding.training import compare, train_embedding
 
-__all__ = ["Trained", "compare", "missing_links", "place_new", "similar", "train_embedding"]
+__all__ = [
+    "Trained",
+    "compare",
+    "is_embedding_model",
+    "missing_links",
+    "place_new",
+    "similar",
+    "train_embedding",
+]
 
 _MODULES = {
     "Trained": "trained",
     "compare": "training",
+    "is_embedding_model": "names",
     "missing_links": "links",
     "place_new": "newcomers",
     "similar": "similarity",

@@ -3,29 +3,38 @@
 import pandas as pd
 import torch
 
+from embeddings.interactions import MODELS
 from embeddings.queries import Truths
 from embeddings.ranking import best_answers
 from kg.errors import InputError
 from kg.graph import Graph
 from kg.snapshot import Snapshot
+from kg.views.days import default_day
 from risk.embedding.current import current_run
-from risk.embedding.facts import Facts
 from risk.embedding.similarity import check_limit, resolve
 from risk.embedding.trained import Trained
+from risk.embedding.triples import TypedTriples
 
 DEFAULT_RELATIONS = ("OWNS", "GUARANTEES Company")
 #: Past this many pairs of a firm and a candidate, a search of the whole graph would take many minutes.
-MAX_PAIRS = 10**11
+_MOST_PAIRS_BY_KERNELS, _MOST_PAIRS_BY_MODEL = 10**11, 10**9
 
 
 def missing_links(
-    graph: Graph, name: str | None = None, *, relation: str | None = None, end: str = "head", limit: int = 20
+    graph: Graph,
+    name: str | None = None,
+    *,
+    relation: str | None = None,
+    end: str = "head",
+    limit: int = 20,
+    model: type | None = None,
 ) -> pd.DataFrame:
     """The likeliest unknown ``end`` of links, for one node or for all that lack such a link.
 
     By default these are owners and guarantors. ``score`` is the candidate's share of a softmax over all
     candidates: it orders leads and is no probability that the link exists. ``test_mrr`` and
-    ``baseline_mrr`` tell how well the model found held-out links of that kind.
+    ``baseline_mrr`` tell how well the model found held-out links of that kind. A run of a user's own class
+    needs that class as ``model``.
     """
     check_limit(limit)
     if end not in ("head", "tail"):
@@ -33,10 +42,15 @@ def missing_links(
     run = current_run(graph)
     uid = None if name is None else resolve(graph, name)
     history = graph.history()
-    snapshot = history.at(max(history.last_known, run.as_of))
-    trained, triples, domain = Trained.load(run).meet(Facts.of(snapshot))
+    snapshot = history.at(max(default_day(history), run.as_of))
+    now = TypedTriples.of(snapshot)
+    trained = Trained.load(run).with_new_nodes(now)
     if uid is not None and uid not in trained.entities:
+        if not trained.places_new_nodes and uid in now.entities:
+            raise InputError(f"{name!r} is newer than the {run.model} run. Train it again.")
         raise InputError(f"{name!r} has no link to the embedded graph, so there is nothing to go by.")
+    triples, domain = trained.numbered(now)
+    most_pairs = _MOST_PAIRS_BY_KERNELS if trained.model in MODELS else _MOST_PAIRS_BY_MODEL
 
     truths, backwards, parts = Truths(triples, domain), int(end == "head"), []
     for number in _relations(trained.relations, relation):
@@ -44,13 +58,13 @@ def missing_links(
         anchors = domain.allowed[directed ^ 1][domain.types]
         if uid is None:
             anchors[triples[triples[:, 1] == number, 2 * backwards]] = False
-            if int(anchors.sum() * domain.candidates()[directed]) > MAX_PAIRS:
+            if int(anchors.sum() * domain.candidates()[directed]) > most_pairs:
                 raise InputError("The graph is too large to search whole. Name a firm.")
         else:
             anchors &= torch.from_numpy(trained.entities == uid)
         parts.append(torch.cartesian_prod(anchors.nonzero()[:, 0], torch.tensor([directed])))
     queries = torch.cat(parts)
-    answers, shares = best_answers(trained.final.costs, queries, truths, 1 if uid is None else limit)
+    answers, shares = best_answers(trained.scorer(model), queries, truths, 1 if uid is None else limit)
 
     anchor, directed_ids = queries.repeat_interleave(answers.shape[1], 0).T
     # A link the other way round is known already, and is the usual reason why two nodes lie close.

@@ -6,11 +6,14 @@ from datetime import date
 
 import pandas as pd
 
+from kg.errors import InputError
 from kg.graph import Graph
+from kg.store import ledger
+from kg.views.days import default_day
 from risk import runs
 from risk.embedding.current import current_run
-from risk.embedding.facts import Facts
 from risk.embedding.trained import Trained
+from risk.embedding.triples import TypedTriples
 
 
 def place_new(graph: Graph, as_of: date | str | None = None) -> pd.Index:
@@ -20,16 +23,20 @@ def place_new(graph: Graph, as_of: date | str | None = None) -> pd.Index:
     """
     started = time.perf_counter()
     parent = current_run(graph)
-    history = graph.history()
-    snapshot = history.at(max(history.last_known, parent.as_of) if as_of is None else as_of)
     before = Trained.load(parent)
-    after, _, _ = before.meet(Facts.of(snapshot))
+    if not before.places_new_nodes:
+        raise InputError(f"{parent.model} cannot place new nodes. Train it again, or use `kg-train transd`.")
+    revision = ledger.revision(graph.store)
+    history = graph.history()
+    snapshot = history.at(max(default_day(history), parent.as_of) if as_of is None else as_of)
+    after = before.with_new_nodes(TypedTriples.of(snapshot))
     new = after.entities[len(before.entities) :]
     if len(new):
         run = replace(
             parent,
             as_of=max(snapshot.as_of, parent.as_of),
             fingerprint=snapshot.fingerprint(),
+            revision=revision,
             settings={**parent.settings, "parent": parent.id, "nodes": len(after.entities)},
             seconds={"total": time.perf_counter() - started},
             notes=(

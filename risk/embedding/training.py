@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from functools import partial
@@ -14,19 +15,23 @@ import torch
 from embeddings.device import choose
 from embeddings.evaluation import evaluate
 from embeddings.fitting import Fit
-from embeddings.interactions import MODELS, interaction
-from embeddings.recipe import Effort, recipes
+from embeddings.interactions import MODELS
+from embeddings.models import NAMED, TRANSLATIONS, Kind, kind_of
+from embeddings.recipe import MAX_DIM, Budget, Effort, budget, recipes
 from embeddings.split import Split
+from embeddings.weights import vectors_of
 from kg.columns import labels_of
 from kg.errors import InputError
 from kg.graph import Graph
 from kg.snapshot import Snapshot
+from kg.store import ledger
 from kg.store.size import require_room_for_graph
 from kg.store.writeback import require_heap
+from kg.views.days import chosen_day
 from risk import runs
 from risk.capacity import LIBRARIES
-from risk.embedding.facts import Facts
 from risk.embedding.trained import Trained
+from risk.embedding.triples import TypedTriples
 
 log = logging.getLogger(__name__)
 
@@ -34,23 +39,28 @@ _BYTES = {"relationships": 300, "statements": 800}
 
 
 def train_embedding(
-    graph: Graph, model: str = "transd", *, publish: bool = True, **settings: Any
+    graph: Graph, model: str | type = "transd", *, publish: bool = True, **settings: Any
 ) -> runs.Run:
     """Train and judge ``model``, save the run and, if ``publish``, write ``embedding`` onto the nodes.
 
-    The settings are ``as_of``, ``seed``, ``device``, ``dim``, ``epochs``, ``negatives`` and ``recipe``.
-    ``as_of`` defaults to the last day on which the graph learnt anything. An interrupted run resumes
-    when it is started again with the same settings on the same triples.
+    ``model`` is the name of a PyKEEN model, or a subclass of ``pykeen.models.ERModel``. The settings are
+    ``as_of``, ``seed``, ``device``, ``dim``, ``epochs``, ``negatives`` and ``recipe``. An interrupted run
+    of TransE, TransH or TransD resumes when it is started again with the same settings and triples.
     """
-    interaction(model)
-    run = _Job(graph, publish, **settings).train(model)
+    kind = kind_of(model)
+    if kind not in TRANSLATIONS and settings.get("recipe", "default") != "default":
+        raise InputError(f"--recipe is for {', '.join(MODELS)}. Use --dim, --epochs and --negatives.")
+    run = _Job(graph, publish, **settings).train(kind)
     return _publish(graph, run) if publish else run
 
 
 def compare(graph: Graph, *, publish: bool = False, **settings: Any) -> list[runs.Run]:
-    """A run of each model on one split, best validation MRR first. ``publish`` writes that one back."""
+    """A run of each of TransE, TransH and TransD on one split, the best validation MRR first.
+
+    ``publish`` writes that one back.
+    """
     job = _Job(graph, publish, **settings)
-    found = sorted(map(job.train, MODELS), key=lambda run: -run.metrics.get("valid", {}).get("mrr", 0))
+    found = sorted(map(job.train, TRANSLATIONS), key=lambda run: -run.metrics.get("valid", {}).get("mrr", 0))
     if publish:
         found[0] = _publish(graph, found[0])
     return found
@@ -75,60 +85,59 @@ class _Job:
         started = time.perf_counter()
         if os.environ.get("WORLD_SIZE", "1") != "1":
             raise InputError("Embeddings train in one process. Run kg-train without torchrun.")
-        self.home, self.seed, self.device = graph.home, seed, choose(device)
-        suited = partial(recipes, effort=recipe, dim=dim, epochs=epochs, negatives=negatives)
+        self.graph, self.publish, self.seed, self.device = graph, publish, seed, choose(device)
+        self.given: dict[str, Any] = {"dim": dim, "epochs": epochs, "negatives": negatives}
+        suited = partial(recipes, effort=recipe, **self.given)
         suited(entities=1, triples=1)  # A wrong setting is refused before the graph is read.
         require_room_for_graph(graph.store, "Embedding", _BYTES, LIBRARIES)
+
         log.info("Reading the graph")
+        self.revision = ledger.revision(graph.store)
         history = graph.history()
-        snapshot = history.at(history.last_known if as_of is None else as_of)
+        snapshot = history.at(chosen_day(history, as_of))
         del history
         self.as_of, self.fingerprint = snapshot.as_of, snapshot.fingerprint()
-        self.facts = Facts.of(snapshot)
-        self.split = self.facts.split(seed)
-        domain = self.facts.domain
+        self.triples = TypedTriples.of(snapshot)
+        self.split = self.triples.split(seed)
+        domain = self.triples.domain
         self.recipes = suited(
             entities=domain.entities, triples=len(self.split.train), typed=bool(domain.types.any())
         )
-        written = runs.written_vectors(labels_of(self.facts.entities))
-        if publish:
-            require_heap(graph.store, int(written.sum()), self.recipes[0].dim)
-        self.notes = _notes(snapshot, self.split, all_written=bool(written.all()))
+        self.written = runs.written_vectors(labels_of(self.triples.entities))
+        self.notes = _notes(snapshot, self.split, all_written=bool(self.written.all()))
         self.reading = time.perf_counter() - started
 
-    def train(self, model: str) -> runs.Run:
-        facts, split = self.facts, self.split
-        log.info("Training %s on %d triples of %d nodes", model, len(split.train), len(facts.entities))
-        checkpoint = self.home / "checkpoints" / f"{model}.safetensors"
+    def train(self, kind: Kind) -> runs.Run:
+        triples, split = self.triples, self.split
         started = time.perf_counter()
-        fit = Fit(
-            model,
-            split,
-            facts.domain,
-            self.recipes,
-            seed=self.seed,
-            device=self.device,
-            checkpoint=checkpoint,
-        )
-        evaluated = fit.run()
+        fit = self._fit(kind)
+        log.info("Training %s on %d triples of %d nodes", fit.name, len(split.train), len(triples.entities))
+        evaluated = fit.run().map(torch.Tensor.cpu)
         fitted = time.perf_counter()
-        metrics: dict[str, Any] = {"test": {}} | evaluate(evaluated, fit.split, fit.truths, self.seed)
+        log.info("Ranking %d held-out triples", len(split.valid) + len(split.test))
+        metrics: dict[str, Any] = {"test": {}} | evaluate(fit.model, fit.split, fit.truths, self.seed)
         judged = time.perf_counter()
-        final = fit.finish()
+        final = fit.finish().map(torch.Tensor.cpu)
         finished = time.perf_counter()
+
         for row in metrics.get("relations", []):
-            row["relation"] = facts.relations[row["relation"]]
-        progress = fit.progress
+            row["relation"] = triples.relations[row["relation"]]
         run = runs.Run(
-            model=model,
+            model=fit.name if fit.name in NAMED else kind.__name__,
             task="link-prediction",
             as_of=self.as_of,
             seed=self.seed,
             fingerprint=self.fingerprint,
+            revision=self.revision,
             writes="embedding",
-            settings=asdict(fit.recipe)
-            | {"device": str(self.device), "best_epoch": progress.best_epoch, "passes": len(progress.choices)}
-            | {"nodes": len(facts.entities), "triples": len(facts.triples)},
+            settings={
+                **asdict(fit.recipe),
+                "device": str(self.device),
+                "best_epoch": fit.progress.best_epoch,
+                "passes": len(fit.progress.choices),
+                "nodes": len(triples.entities),
+                "triples": len(triples.ids),
+            },
             metrics=metrics,
             seconds={
                 "read": self.reading,
@@ -140,22 +149,45 @@ class _Job:
             },
             notes=self.notes,
         )
-        tables = {
-            "relations": pd.DataFrame(metrics.get("relations", [])),
-            "learning": pd.DataFrame(
-                [
-                    (at + 1, self.recipes[progress.choices[at]].name, mrr)
-                    for at, mrr in enumerate(progress.history)
-                ],
-                columns=["epoch", "recipe", "valid_mrr"],
-            ),
-        }
-        trained = Trained(
-            facts.entities, facts.relations, fit.recipe, split, final.to("cpu"), evaluated.to("cpu")
+        tables = {"relations": pd.DataFrame(metrics.get("relations", [])), "learning": _learning(fit)}
+        trained = Trained(fit.name, triples.entities, triples.relations, fit.recipe, split, final, evaluated)
+        run = trained.save(
+            self.graph.home, run, {name: table for name, table in tables.items() if len(table)}
         )
-        run = trained.save(self.home, run, {name: table for name, table in tables.items() if len(table)})
-        checkpoint.unlink(missing_ok=True)
+        if fit.checkpoint:
+            fit.checkpoint.unlink(missing_ok=True)
         return run
+
+    def _fit(self, kind: Kind) -> Fit:
+        """An untrained model. It is refused now if its vectors could not be written back."""
+        tried: Sequence[Budget] = self.recipes
+        if kind not in TRANSLATIONS:
+            # A user's own class keeps its own width, unless one is given.
+            dim = self.recipes[0].dim if kind in NAMED.values() else self.given["dim"]
+            tried = [budget(self.recipes[0], triples=len(self.split.train), **self.given | {"dim": dim})]
+        checkpoints = self.graph.home / "checkpoints"
+        fit = Fit(
+            kind,
+            self.split,
+            self.triples.domain,
+            tried,
+            seed=self.seed,
+            device=self.device,
+            checkpoints=checkpoints,
+        )
+        if self.publish:
+            width = vectors_of(fit.model).shape[1]
+            if width > MAX_DIM:
+                raise InputError(f"Neo4j indexes {MAX_DIM:,} numbers a node, not {width:,}. Lower --dim.")
+            require_heap(self.graph.store, int(self.written.sum()), width)
+        return fit
+
+
+def _learning(fit: Fit) -> pd.DataFrame:
+    """The recipe and the validation MRR of each pass."""
+    passes = zip(fit.progress.choices, fit.progress.history, strict=False)
+    rows = [(epoch, fit.recipes[choice].name, mrr) for epoch, (choice, mrr) in enumerate(passes, 1)]
+    return pd.DataFrame(rows, columns=["epoch", "recipe", "valid_mrr"])
 
 
 def _publish(graph: Graph, run: runs.Run) -> runs.Run:

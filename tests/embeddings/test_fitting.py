@@ -33,7 +33,8 @@ def same(one, other):
 
 def test_each_model_beats_the_baseline_on_every_relation(make, model, device):
     fit = make(model, device)
-    metrics = evaluate(fit.run(), fit.split, fit.truths, 0)
+    fit.run()
+    metrics = evaluate(fit.model, fit.split, fit.truths, 0)
     assert metrics["test"]["hits_at_10"] > 0.75 > 0.4 > metrics["baseline"]["hits_at_10"]
     assert metrics["test"]["accuracy"] > 0.8
     assert [row["mrr"] > row["baseline_mrr"] for row in metrics["relations"]] == [True] * 3
@@ -48,7 +49,8 @@ def test_random_links_are_ranked_no_better_than_by_chance():
     triples[:, 1] %= 2
     tried = recipes(entities=200, triples=4000, dim=16, epochs=5)
     fit = Fit("transd", hold_out(triples.unique(dim=0), 0), Domain.untyped(200, 2), tried, device=CPU)
-    metrics = evaluate(fit.run(), fit.split, fit.truths, 0)["test"]
+    fit.run()
+    metrics = evaluate(fit.model, fit.split, fit.truths, 0)["test"]
     assert metrics["hits_at_10"] < 0.1
     assert metrics["accuracy"] == pytest.approx(0.5, abs=0.08)
 
@@ -62,13 +64,14 @@ def test_validation_changes_the_recipe_and_stops_early(make):
     assert fit.recipe.name != "idle"
     assert len(history) < 60
     assert history[fit.progress.best_epoch - 1] == max(history)
+    assert fit.evaluator.evaluate(fit.model, fit.watched).get_metric("mrr") == max(history)
 
 
 def test_the_finished_model_has_learnt_the_held_out_triples(make):
     fit = make()
     before = ranks(fit.run().costs, fit.split.test, fit.truths)
     assert ranks(fit.finish().costs, fit.split.test, fit.truths).mean() < before.mean()
-    assert len(fit.trainer.queries) == 2 * len(fit.split.everything())
+    assert len(fit.loop.trainer.queries) == 2 * len(fit.split.everything())
 
 
 def test_one_seed_repeats_exactly_and_another_does_not(make, model):
@@ -96,7 +99,7 @@ def test_an_interrupted_fit_resumes_to_the_same_numbers(make, tmp_path, monkeypa
         return epoch(trainer)
 
     monkeypatch.setattr(Trainer, "epoch", interrupted)
-    options = {"epochs": 8, "change": hasty, "checkpoint": tmp_path / "state.safetensors"}
+    options = {"epochs": 8, "change": hasty, "checkpoints": tmp_path}
     with pytest.raises(KeyboardInterrupt):
         make("transd", **options).run()
     resumed, before = make("transd", **options), len(passes)

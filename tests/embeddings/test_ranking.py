@@ -46,7 +46,7 @@ def test_the_baseline_ranks_by_how_often_an_entity_answers(device):
 
 
 def test_best_answers_leave_out_what_is_known_and_the_anchor():
-    table = torch.tensor([0.0, 1, 9, 4]).expand(4, 2, 4).clone()
+    table = torch.tensor([0.0, 1, 3, 2]).expand(4, 2, 4).clone()
     truths = Truths(torch.tensor([[0, 0, 1]]), Domain.untyped(4, 1))
     answers, shares = best_answers(from_table(table), torch.tensor([[0, 0]]), truths, 5)
     assert answers[0, :2].tolist() == [3, 2]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from embeddings import fold_in, quick_fit
+from embeddings.folding import fold_in
 from embeddings.loss import cross_entropy
 from embeddings.negatives import EXCLUDED
 from embeddings.queries import Domain, Truths
@@ -58,14 +58,6 @@ def test_the_sketch_ranks_held_out_links_well_before_any_step(model, groups, dev
     assert found.median() < 40  # By chance it is about 150.
 
 
-def test_node_vectors_repeat_and_are_zero_for_an_unlinked_node(groups):
-    first, second = (quick_fit(groups[0], entities=331, relations=3, steps=20).vectors() for _ in range(2))
-    assert torch.equal(first, second)
-    assert first.shape == (331, 32)
-    assert first.any(1).tolist() == [True] * 330 + [False]
-    assert not quick_fit(torch.empty(0, 3), entities=4, relations=1).vectors().any()
-
-
 def test_folding_in_places_new_firms_and_moves_nothing_else(model, groups):
     triples, domain = groups
     trainer = Trainer.start(model, triples, domain, RECIPE, seed=0, device=CPU)
@@ -82,12 +74,12 @@ def test_folding_in_places_new_firms_and_moves_nothing_else(model, groups):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_replayed_steps_on_a_gpu_equal_plain_ones(model, groups):
+def test_captured_steps_on_a_gpu_equal_plain_ones(model, groups):
     losses = []
-    for replayed in True, False:
+    for captured in True, False:
         trainer = Trainer.start(model, *groups, RECIPE, seed=0, device=torch.device("cuda"))
         trainer.dtype = torch.float32
-        if not replayed:
-            trainer.replay = lambda function, *inputs: function(*inputs)
+        if not captured:
+            trainer.launch = lambda function, *inputs: function(*inputs)
         losses.append([trainer.epoch() for _ in range(3)])
     assert losses[0] == pytest.approx(losses[1], rel=0.01)

@@ -39,7 +39,7 @@ def test_files_too_large_are_refused_unread(graph, tmp_path, monkeypatch):
 def test_vectors_that_neo4j_could_not_take_are_refused_before_training(market, monkeypatch):
     assert 0.5e9 < market.store.transaction_room() < 1e9
     monkeypatch.setattr(Store, "transaction_room", lambda _: 1000)
-    monkeypatch.delattr("risk.embedding.training.Fit")
+    monkeypatch.delattr("embeddings.fitting.Fit.run")
     with pytest.raises(CreditGraphError, match="set KG_HEAP=1g"):
         risk.train(market, "transd")
 

@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -85,6 +86,8 @@ def run(app: typer.Typer) -> None:
         logger.setLevel(logging.INFO)
     # The driver logs each retry; the error that follows says it once.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    # PyG calls it on import, and a user can do nothing about that.
+    warnings.filterwarnings("ignore", r"`torch\.jit\.script` is deprecated")
     try:
         app()
     except (CreditGraphError, OSError) as error:

@@ -37,11 +37,12 @@ def train(
     """Train a model, judge it on held-out cases, and write its results onto the nodes."""
     import kg
     import risk
+    from risk.embedding.names import is_embedding_model
     from risk.processes import is_writer
 
     options = {"dim": dim, "epochs": epochs, "negatives": negatives, "recipe": recipe}
     settings: dict[str, Any] = {name: value for name, value in options.items() if value}
-    if model in EMBEDDING_MODELS and (task or setting):
+    if (task or setting) and model not in MODELS and is_embedding_model(model):
         raise InputError(f"{model} embeds the whole graph. Leave out --task and --set.")
     if model in MODELS and settings:
         raise InputError(

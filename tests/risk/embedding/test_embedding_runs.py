@@ -1,16 +1,21 @@
 import json
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
+import risk
+from embeddings import storage
 from kg.errors import InputError, StoreError
+from kg.views.days import default_day
+from kg.views.triples import NOT_EMBEDDED
 from risk import runs
 from risk.embedding import Trained, missing_links, place_new, similar, train_embedding
-from risk.embedding.facts import LEFT_OUT, Facts
+from risk.embedding.triples import TypedTriples
 
 QUICK = {"dim": 16, "epochs": 15, "device": "cpu"}
 
@@ -39,16 +44,16 @@ def grouped(graph, groups):
 
 
 def test_only_what_links_tell_is_embedded(market):
-    snapshot = market.history().at(market.history().last_known)
-    facts = Facts.of(snapshot)
-    labels = set(facts.entities.str.partition(":").get_level_values(0))
+    snapshot = market.history().at(default_day(market.history()))
+    found = TypedTriples.of(snapshot)
+    labels = set(found.entities.str.partition(":").get_level_values(0))
     assert {"Company", "Bond", "Rating", "Region"} <= labels
-    assert not labels & set(LEFT_OUT)
-    assert {"OWNS", "GUARANTEES Company", "GUARANTEES Bond", "LOCATED_IN 1"} <= set(facts.relations)
-    rated = facts.triples[facts.triples[:, 1] == facts.relations.get_loc("RATED Company long")]
+    assert not labels & set(NOT_EMBEDDED)
+    assert {"OWNS", "GUARANTEES Company", "GUARANTEES Bond", "LOCATED_IN 1"} <= set(found.relations)
+    rated = found.ids[found.ids[:, 1] == found.relations.get_loc("RATED Company long")]
     ratings = snapshot.relation("RATED").query("head_label == 'Company'")
     latest = ratings.sort_values("date").drop_duplicates(["head", "agency"], keep="last")
-    assert {(facts.entities[h], facts.entities[t]) for h, _, t in rated.tolist()} == set(
+    assert {(found.entities[h], found.entities[t]) for h, _, t in rated.tolist()} == set(
         zip("Company:" + latest["head"], "Rating:" + latest["tail"], strict=True)
     )
 
@@ -148,6 +153,69 @@ def test_later_facts_do_not_move_vectors_as_of_an_earlier_day(grouped):
     before = trained().table("scores")
     newcomer(grouped)
     pd.testing.assert_frame_equal(trained().table("scores"), before, check_exact=True)
+
+
+@pytest.mark.parametrize("name, width", [("distmult", 16), ("rotate", 32)])
+def test_any_pykeen_model_trains_ranks_and_writes_back(grouped, cli, name, width):
+    done = cli("kg-train", name, "--dim", 16, "--epochs", 25, "--json", home=grouped.home)
+    run = runs.load(grouped.home, json.loads(done.out)["run"])
+    assert run.model == name and run.metrics["test"]["mrr"] > 1.5 * run.metrics["baseline"]["mrr"]
+    assert {path.suffix for path in run.folder.iterdir()} == {".json", ".parquet", ".safetensors"}
+    assert {len(vector) for vector in vectors(grouped).values()} == {width}
+    assert similar(grouped, "Firm 3-1", 1)[0]["name"].startswith("Firm 3-")
+    assert "Holding 3" in set(missing_links(grouped, "Firm 3-0", limit=3)["head"])
+
+    newcomer(grouped)
+    with pytest.raises(InputError, match="cannot place new nodes"):
+        place_new(grouped)
+    with pytest.raises(InputError, match="newer than"):
+        missing_links(grouped, "AAA Newco")
+
+
+OUTSIDE = """
+from pykeen.models import ERModel
+
+class TransE(ERModel):
+    def __init__(self, **kwargs):
+        shape = {"shape": 12}
+        super().__init__(
+            interaction="distmult",
+            entity_representations_kwargs=shape,
+            relation_representations_kwargs=shape,
+            **kwargs,
+        )
+"""
+
+
+def test_a_users_class_trains_and_its_run_opens_without_importing_it(grouped, tmp_path, monkeypatch):
+    (tmp_path / "her_embedding.py").write_text(OUTSIDE)
+    monkeypatch.syspath_prepend(tmp_path)
+    kind = import_module("her_embedding").TransE
+    monkeypatch.delitem(sys.modules, "her_embedding")
+    run = risk.train(grouped, kind, epochs=2)
+
+    trained, written = Trained.load(runs.load(grouped.home, run.id)), vectors(grouped)
+    assert len(similar(grouped, "Firm 3-1", 3)) == 3
+    for other in None, type("Other", (kind,), {}):
+        with pytest.raises(InputError, match="--model her_embedding:TransE"):
+            missing_links(grouped, model=other)
+    assert "her_embedding" not in sys.modules
+
+    assert len(missing_links(grouped, "Firm 3-0", limit=3, model=kind)) == 3
+    model, _ = trained.to_pykeen(model=kind)
+    assert type(model) is kind
+    np.testing.assert_allclose(
+        [written[name] for name in trained.entities], model.entity_representations[0]().detach(), rtol=1e-6
+    )
+
+
+def test_a_run_of_format_1_opens_and_answers(grouped):
+    run = train_embedding(grouped, "transd", **QUICK)
+    expected = missing_links(grouped, "Firm 3-0")
+    tensors, header = storage.read(run.folder / "embedding.safetensors")
+    del header["model"], header["recipe"]["steps"]
+    storage.write(run.folder / "embedding.safetensors", tensors, header | {"format": 1})
+    pd.testing.assert_frame_equal(missing_links(grouped, "Firm 3-0"), expected)
 
 
 def test_graphs_with_few_links_or_none(graph):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 
-class Replay:
+class CudaGraphs:
     """Calls a function of CUDA tensors by replaying a CUDA graph of it, one for each shape of input.
 
     The function must not wait for the GPU, and may change other tensors only in place.
