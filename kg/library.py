@@ -147,8 +147,8 @@ def named(store: Store, query: str, /, **parameters: Any) -> pd.DataFrame:
     """Run a query and return its table."""
     import pandas as pd
 
-    columns, records = rows(store, query, **parameters)
-    return pd.DataFrame(records, columns=columns)
+    columns, found = rows(store, query, **parameters)
+    return pd.DataFrame(found, columns=columns)
 
 
 def _literal(value: Any) -> str:

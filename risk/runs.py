@@ -17,6 +17,7 @@ from filelock import FileLock
 
 import cypher
 from kg.errors import InputError, StoreError
+from kg.views.current import current_run_ids
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,6 +67,10 @@ class Run:
         """The names of the tables in the run's folder."""
         return sorted(path.stem for path in self.folder.glob("*.parquet"))
 
+    def facts_changed(self, revision: int) -> bool | None:
+        """Whether the graph, now at ``revision``, has changed since the run. None if that is unknown."""
+        return None if self.revision is None else revision > self.revision
+
     def summary(self) -> dict[str, Any]:
         """The run as JSON-ready data, with its id under ``run``."""
         fields = asdict(self) | {"as_of": self.as_of.isoformat(), "notes": list(self.notes)}
@@ -114,16 +119,27 @@ def load(home: Path, name: str) -> Run:
     return _read(folders[0])
 
 
-def current_ids(graph: Graph) -> dict[tuple[str, str], str]:
-    """Per node label and written property, the id of the run whose results are on the nodes."""
-    rows = graph.store.read(cypher.statement("runs/current"))
-    return {(row["label"], row["property"]): row["run"] for row in rows}
+def published_ids(graph: Graph) -> set[str]:
+    """The runs that are current or once were."""
+    return {row["id"] for row in graph.store.read(cypher.statement("runs/published"))}
 
 
 def current(graph: Graph, writes: Written = "pd", label: str = "Company") -> Run | None:
-    """The run whose results are on the nodes, if this workspace holds it."""
-    name = current_ids(graph).get((label, writes))
-    return next((run for run in list_runs(graph.home) if run.id == name), None)
+    """The run whose results are on the nodes, or None if there are none."""
+    name = current_run_ids(graph.store).get((label, writes))
+    if name is None:
+        return None
+    folder = graph.home / "runs" / name
+    if not (folder / "run.json").is_file():
+        raise StoreError(missing_folder(graph.home, name))
+    return _read(folder)
+
+
+def missing_folder(home: Path, name: str) -> str:
+    return (
+        f"The current run, {name}, has no folder in {home / 'runs'}. Put the folder back, "
+        "choose another run with `kg runs use`, or train again with `kg-train`."
+    )
 
 
 def written_vectors(labels: pd.Series) -> pd.Series:
@@ -155,7 +171,7 @@ def publish(graph: Graph, run: Run) -> None:
 def prune(graph: Graph, keep: int) -> list[Run]:
     """Delete all but the newest ``keep`` runs and the current ones. Returns those deleted."""
     with _lock(graph.home):
-        shown = set(current_ids(graph).values())
+        shown = set(current_run_ids(graph.store).values())
         old = [run for run in list_runs(graph.home)[keep:] if run.id not in shown]
         for run in old:
             graph.delete_run(run.id)

@@ -1,10 +1,10 @@
-// For the firms in a drawing: the day of the first default, and the yuan that all funds hold, as known on one day.
-// A joint bond is shared equally among its issuers. $uids: such as ['Company:某某集团有限公司'].  $as_of: a date.
+// For the firms in a drawing: the first default known by $as_of, and the yuan that all funds hold on $held_on.
+// It repeats kg/views/holdings.py, so a joint bond is shared equally. $uids: such as ['Company:某某集团有限公司'].
 MATCH (firm:CreditGraph) WHERE firm.uid IN $uids AND firm:Company
 CALL (firm) {
-  MATCH (firm)(()-[issued:ISSUED WHERE issued.known_from <= $as_of]->()){0,1}(security)<-[holds:HOLDS]-()
-  WHERE holds.known_from <= $as_of AND coalesce(holds.until > $as_of, true) AND coalesce(holds.currency, 'CNY') = 'CNY'
-  WITH holds, COUNT { (security)<-[joint:ISSUED]-() WHERE joint.known_from <= $as_of } AS issuers
+  MATCH (firm)(()-[issued:ISSUED WHERE issued.known_from <= $held_on]->()){0,1}(security)<-[holds:HOLDS]-()
+  WHERE holds.known_from <= $held_on AND coalesce(holds.until > $held_on, true) AND coalesce(holds.currency, 'CNY') = 'CNY'
+  WITH holds, COUNT { (security)<-[joint:ISSUED]-() WHERE joint.known_from <= $held_on } AS issuers
   RETURN sum(holds.amount / CASE issuers WHEN 0 THEN 1 ELSE issuers END) AS held
 }
 RETURN firm.uid AS uid, held,

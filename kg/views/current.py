@@ -1,7 +1,13 @@
 """The current runs: those whose results are on the nodes. ``risk.runs.current`` opens one."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from cypher import statement
-from kg.store.connection import Store
+
+if TYPE_CHECKING:
+    from kg.store.connection import Store
 
 
 def current_run_ids(store: Store) -> dict[tuple[str, str], str]:

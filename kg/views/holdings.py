@@ -21,6 +21,7 @@ def holdings(snapshot: Snapshot) -> pd.DataFrame:
         {
             "fund": rows["head"].map(snapshot.nodes["Portfolio"]["name"]).fillna(rows["head"]),
             **{column: rows[column] for column in ("code", "maturity", "id")},
+            "issuer": rows["id"].map(snapshot.nodes["Company"]["name"]).fillna(rows["id"]),
             "security": rows["name"],
             "amount": rows["amount"].where(in_yuan(rows)),
             "foreign_amount": rows["amount"].mask(in_yuan(rows)),
@@ -32,3 +33,8 @@ def holdings(snapshot: Snapshot) -> pd.DataFrame:
 def yuan_held(holdings: pd.DataFrame, by: str = "id") -> pd.Series:
     """The yuan that all funds hold of each issuer, or with ``by="code"`` of each bond."""
     return holdings.groupby(by)["amount"].sum(min_count=1)
+
+
+def foreign_held(holdings: pd.DataFrame) -> pd.Series:
+    """What these holdings come to in each other currency than yuan."""
+    return holdings.dropna(subset="foreign_amount").groupby("currency")["foreign_amount"].sum()

@@ -3,10 +3,10 @@
 Importing this loads no model. Only what must score or train does.
 """
 
-from risk.reports.contagion import WhatIf, what_if
+from risk.reports.backtesting import Backtest, backtest
+from risk.reports.cascade import WhatIf, what_if
 from risk.reports.explanation import Explainer, Explanation, explain
-from risk.reports.holdings import Exposure, exposure
-from risk.reports.replay import Backtest, backtest
+from risk.reports.exposures import Exposure, exposure
 from risk.reports.watch import Watchlist, watchlist
 
 __all__ = [

@@ -1,125 +1,116 @@
-"""Charts as inline SVG, so that a report needs no script and no other file."""
+"""Charts as Vega-Lite. The explorer draws them in the browser; a report holds them as inline SVG."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import count
-from math import ceil, log10
-from xml.etree.ElementTree import Element, SubElement, tostring
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from scipy.special import betaincinv
 
-COLOURS = ("#1f4e8c", "#d9822b", "#8a94a3")
-_WIDTH, _HEIGHT = 320, 300
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 306, 10, 256
-_SHARES = (0, 0.25, 0.5, 0.75, 1)
+from kg.values import plain
+
+Spec = dict[str, Any]
+
+BLUE, GREY, INK = "#1f5c8f", "#aeb8c4", "#5d6a7a"
+GUIDE = {"type": "line", "color": GREY, "strokeDash": [4, 3], "strokeWidth": 1.2, "tooltip": False}
+STYLE = {
+    "axis": {"labelColor": INK, "titleColor": INK, "gridColor": "#edf0f4", "titleFontSize": 12},
+    "legend": {"orient": "top", "title": None, "labelLimit": 240, "padding": 0, "symbolSize": 70},
+    "padding": {"bottom": 4},
+    "mark": {"color": BLUE},
+}
+#: The title of each curve of ``risk.metrics.curves``, and of its two axes.
+CURVES = {
+    "roc": ("ROC", "False alarms", "Caught"),
+    "calibration": ("Calibration", "Forecast", "Observed"),
+    "cap": ("CAP", "Share flagged", "Caught"),
+    "pr": ("Precision and recall", "Caught", "Precision"),
+}
+_WARNING_BANDS = {"none": 0, "0–3": 3, "3–6": 6, "6–12": 12, "12–24": 24, "24+": np.inf}
 
 
 @dataclass(frozen=True)
-class _Axis:
-    title: str
-    ticks: Sequence[float]
-    label: Callable[[float], str] = lambda value: f"{value * 100:g}%"
-    scale: Callable[[float], float] = float
+class Chart:
+    rows: pd.DataFrame
+    layers: list[Spec]
 
-    def at(self, value: float, first: float, last: float) -> float:
-        """Where ``value`` lies between two pixels. One that is off the axis lies at its end."""
-        low, high = self.ticks[0], self.ticks[-1]
-        share = (self.scale(min(max(value, low), high)) - self.scale(low)) / (
-            self.scale(high) - self.scale(low)
-        )
-        return round(first + share * (last - first), 1)
+    def spec(self) -> Spec:
+        """Without the rows."""
+        return {"layer": self.layers, "config": STYLE}
 
+    def to_svg(self) -> Markup:
+        """A picture that needs no script and no other file."""
+        from vl_convert import vegalite_to_svg
 
-class _Plot:
-    def __init__(self, title: str, across: _Axis, up: _Axis) -> None:
-        self._across, self._up = across, up
-        self.svg = Element("svg", {"viewBox": f"0 0 {_WIDTH} {_HEIGHT}", "role": "img", "aria-label": title})
-        for tick in across.ticks:
-            self.line([(tick, up.ticks[0]), (tick, up.ticks[-1])], "#e6e9ee", 1)
-            self.text(across.label(tick), self.point(tick, up.ticks[0])[0], _BOTTOM + 15)
-        for tick in up.ticks:
-            self.line([(across.ticks[0], tick), (across.ticks[-1], tick)], "#e6e9ee", 1)
-            self.text(
-                up.label(tick), _LEFT - 5, self.point(across.ticks[0], tick)[1] + 3.5, text_anchor="end"
-            )
-        self.text(across.title, (_LEFT + _RIGHT) / 2, _HEIGHT - 8)
-        self.text(up.title, -(_TOP + _BOTTOM) / 2, 11, transform="rotate(-90)")
-
-    def point(self, x: float, y: float) -> tuple[float, float]:
-        return self._across.at(x, _LEFT, _RIGHT), self._up.at(y, _BOTTOM, _TOP)
-
-    def add(self, tag: str, **attributes: object) -> Element:
-        return SubElement(self.svg, tag, {k.replace("_", "-"): str(v) for k, v in attributes.items()})
-
-    def text(self, words: str, x: float, y: float, **attributes: object) -> None:
-        style = {"text_anchor": "middle", "font_size": 10.5, "fill": "#4a5563"} | attributes
-        self.add("text", x=x, y=y, **style).text = words
-
-    def line(
-        self, points: Sequence[Sequence[float]], colour: str, width: float, dashes: str = "none"
-    ) -> None:
-        path = " ".join("{},{}".format(*self.point(x, y)) for x, y in points)
-        self.add(
-            "polyline", points=path, fill="none", stroke=colour, stroke_width=width, stroke_dasharray=dashes
-        )
-
-    def diagonal(self) -> None:
-        self.line([(tick, tick) for tick in self._across.ticks], "#aab2bd", 1, "4 3")
-
-    def markup(self) -> Markup:
-        return Markup(tostring(self.svg, encoding="unicode"))
+        page = {"width": 260, "height": 240, "data": {"values": plain(self.rows.to_dict("records"))}}
+        return Markup(vegalite_to_svg(self.spec() | page, allowed_base_urls=[]))
 
 
-def curves(points: pd.DataFrame, curve: str, across: str) -> Markup:
-    """One of the ROC and CAP curves, with a line for each ``variant``."""
-    plot = _Plot(f"{curve.upper()} curve", _Axis(across, _SHARES), _Axis("Defaults caught", _SHARES))
-    plot.diagonal()
-    lines = list(enumerate(points[points["curve"] == curve].groupby("variant", sort=False)))
-    for place, (name, rows) in reversed(lines):
-        plot.line(rows[["x", "y"]].to_numpy().tolist(), COLOURS[place], 1.3 if place else 2.2)
-        height = 0.2 - 0.065 * place
-        plot.line([(0.53, height), (0.6, height)], COLOURS[place], 2.2)
-        x, y = plot.point(0.62, height)
-        plot.text(str(name), x, y + 3.5, text_anchor="start")
-    return plot.markup()
+def field(name: str, kind: str, title: str | None = None, **more: Any) -> Spec:
+    """One channel. ``kind`` is ``quantitative``, ``temporal``, ``nominal`` or ``ordinal``."""
+    return {"field": name, "type": kind, "title": title, **more}
 
 
-def calibration(deciles: pd.DataFrame) -> Markup:
-    """Each decile's default rate, with its exact 95% interval, against its mean PD, on log scales."""
-    failed, sound = deciles["defaults"].to_numpy(), (deciles["cases"] - deciles["defaults"]).to_numpy()
-    low = np.nan_to_num(betaincinv(failed, sound + 1, 0.025))
-    high = np.nan_to_num(betaincinv(failed + 1, sound, 0.975), nan=1)
-    least = int(np.clip(np.floor(np.log10(deciles["mean_pd"].min() + 1e-12)), -4, -2))
-    ticks = [10.0**power for power in range(least, max(ceil(log10(max(*high, *deciles["mean_pd"]))), -1) + 1)]
-    across, up = (_Axis(title, ticks, scale=log10) for title in ("Mean PD of the decile", "Default rate"))
-    plot = _Plot("Calibration", across, up)
-    plot.diagonal()
-    for mean, rate, bottom, top in zip(deciles["mean_pd"], deciles["default_rate"], low, high, strict=True):
-        plot.line([(mean, bottom), (mean, top)], "#9db4d4", 1.5)
-        x, y = plot.point(mean, rate)
-        plot.add("circle", cx=x, cy=y, r=3.5, stroke=COLOURS[0], fill=COLOURS[0] if rate else "white")
-    return plot.markup()
-
-
-def warnings(months: pd.Series) -> Markup:
-    """How many defaults had each length of warning."""
-    bands = pd.cut(
-        months, [-1, 0, 3, 6, 12, 24, np.inf], labels=["none", "0–3", "3–6", "6–12", "12–24", "24+"]
+def days(name: str) -> Spec:
+    """A channel of dates, which no time zone may shift."""
+    axis = {"format": "%Y-%m", "tickCount": 6, "grid": False}
+    return field(
+        name, "temporal", timeUnit="utcyearmonthdate", scale={"type": "utc", "padding": 24}, axis=axis
     )
-    counts: Mapping[str, int] = bands.value_counts(sort=False).to_dict()
-    steps = (unit * 10**power for power in count() for unit in (1, 2, 3, 5))
-    step = next(step for step in steps if 4 * step >= 1.05 * max(counts.values()))
-    across = _Axis("Months on watch before the default", (0, len(counts)), lambda _: "")
-    plot = _Plot("Months of warning", across, _Axis("Defaults", range(0, 5 * step, step), "{:g}".format))
-    for place, (band, how_many) in enumerate(counts.items()):
-        (left, top), (right, _) = plot.point(place + 0.12, how_many), plot.point(place + 0.88, 0)
-        colour = COLOURS[0] if place else COLOURS[2]
-        plot.add(
-            "rect", x=left, y=top, width=round(right - left, 1), height=round(_BOTTOM - top, 1), fill=colour
-        )
-        plot.text(str(how_many), (left + right) / 2, top - 4)
-        plot.text(band, (left + right) / 2, _BOTTOM + 15)
-    return plot.markup()
+
+
+def numbers(name: str, title: str | None = None, *, percent: bool = False) -> Spec:
+    """A channel of numbers, with large ones as 250M or 1.2bn."""
+    short = (
+        "abs(datum.value) < 1e5 ? format(datum.value, ',~r') : replace(format(datum.value, '~s'), 'G', 'bn')"
+    )
+    axis = {"format": ".1~%"} if percent else {"labelExpr": short}
+    return field(name, "quantitative", title, axis=axis | {"tickCount": 5})
+
+
+def layer(mark: str | Spec, **channels: Spec | list[Spec]) -> Spec:
+    return {
+        "mark": {"tooltip": True} | ({"type": mark} if isinstance(mark, str) else mark),
+        "encoding": channels,
+    }
+
+
+def curve(points: pd.DataFrame, name: str, across: str, up: str, faint: Collection[str] = ()) -> Chart:
+    """One of the :data:`CURVES`, with a line for each ``series``. Those in ``faint`` are drawn thinly.
+
+    Points that have a ``low`` and a ``high`` get a bar between them.
+    """
+    rows = points[points["curve"] == name]
+    rows = rows.assign(order=range(len(rows)), faint=rows["series"].isin(faint))
+    x, y = numbers("x", across, percent=True), numbers("y", up, percent=True)
+    look = {
+        "color": field("series", "nominal", scale={"domain": points["series"].unique().tolist()}),
+        "strokeWidth": {"condition": {"test": "datum.faint", "value": 1.1}, "value": 2.8},
+        "order": {"field": "order"},
+    }
+    layers = [] if name == "pr" else [layer(GUIDE, x=x, y=y | {"field": "x"})]
+    if "low" in rows:
+        interval = {"type": "rule", "color": GREY, "strokeWidth": 1.5}
+        layers.append(layer(interval, x=x, y=y | {"field": "low"}, y2={"field": "high"}))
+        layers.append(layer({"type": "circle", "size": 50, "opacity": 1}, x=x, y=y))
+    return Chart(rows, [*layers, layer("line", x=x, y=y, **look)])
+
+
+def bars(sizes: pd.Series, labels: list[str]) -> Chart:
+    """A horizontal bar for each of ``sizes``, named by its index, with its label at its end."""
+    names = [f"{row:04}{name}" for row, name in enumerate(sizes.index)]
+    rows = pd.DataFrame({"name": names, "size": sizes.to_numpy(), "label": labels})
+    # A row number before each name keeps two bars of one name apart.
+    y = field("name", "nominal", sort=None, axis={"labelExpr": "slice(datum.value, 4)", "labelLimit": 260})
+    x = field("size", "quantitative", axis=None, scale={"domainMax": 1.3 * max(float(sizes.max()), 0)})
+    bar = layer({"type": "bar", "cornerRadiusEnd": 3, "height": 16, "tooltip": False}, x=x, y=y)
+    label = layer({"type": "text", "align": "left", "dx": 6, "color": INK}, x=x, y=y, text={"field": "label"})
+    return Chart(rows, [bar, label])
+
+
+def months_of_warning(months: pd.Series) -> Chart:
+    """How many defaults had each length of warning."""
+    bands = pd.cut(months, [-1, *_WARNING_BANDS.values()], labels=list(_WARNING_BANDS))
+    counts = bands.value_counts(sort=False)
+    return bars(counts, list(map(str, counts)))

@@ -12,16 +12,16 @@ from kg import formats
 from kg.errors import InputError
 from kg.search import find
 from risk.reports import pages, provenance, reasons, scores
+from risk.reports.cached import CachedViews
 from risk.reports.precedents import NEAREST
 from risk.reports.profiles import STALE_MONTHS
-from risk.reports.records import Records
+from risk.reports.run_choice import run_or_train
+from risk.reports.scoring import Scoring
 from risk.runs import Run
 
 if TYPE_CHECKING:
     from kg.graph import Graph
-
-#: An older model is trained afresh instead of being applied to newer facts.
-_OLDEST_MODEL = timedelta(days=366)
+    from risk.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Explanation:
     id: str
     name: str
     as_of: date
+    #: The day whose facts gave the PD.
+    scored_on: date
     run: Run
     pd: float
     grade: str
@@ -42,7 +44,7 @@ class Explanation:
     #: Up to three sentences, the strongest first.
     reasons: tuple[str, ...]
     #: The PD with all of those reasons gone at once.
-    pd_without_reasons: float
+    pd_without_reasons: float | None
     #: Every input beside its peers' typical value, and each neighbour: those that raise the PD most first.
     figures: pandas.DataFrame
     neighbours: pandas.DataFrame
@@ -52,6 +54,8 @@ class Explanation:
     precedent: str
     #: How much is known of the firm, as a sentence.
     thinness: str
+    #: Why the PD may not be taken at face value, or None.
+    warning: str | None
     notes: tuple[str, ...]
 
     def summary(self) -> dict[str, Any]:
@@ -66,31 +70,39 @@ class Explanation:
         return pages.render("explanation", it=self)
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """What an explanation takes from the model."""
+
+    pd: float
+    #: The counterfactuals, in words.
+    rows: pandas.DataFrame
+    reasons: tuple[str, ...]
+    thinness: str
+    pd_without_reasons: float | None = None
+    ties: int = 0
+
+
 class Explainer:
     """A model loaded beside one day's facts, to explain any number of firms.
 
-    It uses the latest run that is no later than the day, so a firm loaded since is scored without training.
-    One is trained only if there is none from the year before.
+    It applies the current run to the day's facts, so a firm loaded since is scored without training.
+    One is trained only if no run dates from that day or before.
     """
 
     def __init__(self, graph: Graph, as_of: date | str | None = None) -> None:
-        from risk.predictor import Predictor
-
-        records = Records(graph)
-        self._graph, self.as_of = graph, scores.report_day(records, as_of)
-        exact = scores.run_on(records, self.as_of)
-        run = exact or scores.latest_run(graph, self.as_of)
-        if run is None or self.as_of - run.as_of > _OLDEST_MODEL:
-            run = exact = scores.train_for(records, self.as_of)
-        self.run, self.scene = run, records.scene(run, Predictor.load(run.folder), self.as_of)
-        stored = scores.scores_of(run)
-        self._scores, self._seen = stored if exact else self.scene.score(), stored.index
-        self._firms, self._precedents = records.firms(self.as_of), records.precedents(self.as_of)
+        views = CachedViews(graph)
+        self._graph = graph
+        self.as_of, seen_on = views.days(as_of)
+        self.run = run_or_train(views, seen_on)
+        self._scoring = Scoring(views, self.run, self.as_of)
+        #: None if the run's model cannot be loaded. Only what the run recorded is then shown.
+        self.scene = self._scoring.scene
+        self._scores, self._seen = self._scoring.pds, scores.scores_of(self.run).index
+        self._firms, self._precedents = views.firms(self.as_of, seen_on), views.precedents(self.as_of)
 
     def explain(self, name: str) -> Explanation:
         """The explanation of the firm that ``name`` stands for."""
-        from risk.scene import Change
-
         match = find(self._graph.store, name, self.as_of)
         if match.label != "Company" or match.id not in self._firms.index:
             raise InputError(f"{match.name} is not a firm that the model can score. Try `kg chains` on it.")
@@ -100,38 +112,61 @@ class Explainer:
             raise InputError(
                 f"{match.name} defaulted on {formats.day(failed)}. Explain it --as-of {eve} or before."
             )
-        own = self.scene.score([firm])
-        in_default = self._firms.index[self._firms["defaulted"].notna()]
-        rows = reasons.counterfactuals(self.scene, self._scores, own.index, in_default)
-        top = reasons.top_reasons(rows, own)
-        chosen = {kind: list(top.loc[top["kind"] == kind, "factor"]) for kind in ("figure", "neighbour")}
-        together = Change(firm, reset=chosen["figure"], remove=chosen["neighbour"])
-        rows = reasons.in_words(rows).assign(effect=own[firm] - rows["pd_without"])
-        figures = rows[rows["kind"] == "figure"].drop(columns=["id", "kind", "text"]).reset_index(drop=True)
+        parts = self._recorded(firm) if self.scene is None else self._worked_out(self.scene, firm)
+        own = pandas.Series({firm: parts.pd})
+        rows = parts.rows.assign(effect=parts.pd - parts.rows["pd_without"])
         market = self._scores if firm in self._scores.index else pandas.concat([self._scores, own])
         alike = self._precedents.like(firm)
-        ties = self.scene.neighbours(firm)["uid"].nunique()
+        is_default = alike["defaulted"].notna()
         return Explanation(
             id=firm,
             name=match.name,
             as_of=self.as_of,
+            scored_on=self._scoring.scored_on,
             run=self.run,
-            pd=float(own[firm]),
-            grade=scores.grades(own)[firm],
+            pd=parts.pd,
+            grade=scores.pd_grades(own)[firm],
             rank=int(scores.ranks(market)[firm]),
             issuers=len(market),
             profile=profile.drop(["name", "defaulted", "default_kind"]).to_dict(),
-            reasons=tuple(top["text"]),
-            pd_without_reasons=float(self.scene.rescore([together])[0]),
-            figures=figures,
+            reasons=parts.reasons,
+            pd_without_reasons=parts.pd_without_reasons,
+            figures=rows[rows["kind"] == "figure"]
+            .drop(columns=["id", "kind", "text"])
+            .reset_index(drop=True),
             neighbours=self._neighbours(rows[rows["kind"] == "neighbour"]),
-            similar=alike[
-                (alike.index < 3) | (alike["defaulted"].notna().cumsum() <= 3) & alike["defaulted"].notna()
-            ],
+            similar=alike[(alike.index < 3) | is_default & (is_default.cumsum() <= 3)],
             precedent=self._precedent(alike.head(NEAREST)),
-            thinness=self._thinness(firm, figures, ties),
-            notes=self._notes(ties),
+            thinness=parts.thinness,
+            warning=self._scoring.warning or self._scoring.obstacle,
+            notes=self._notes(parts.ties),
         )
+
+    def _worked_out(self, scene: Scene, firm: str) -> _Parts:
+        from risk.scene import Change
+
+        own = scene.score([firm])
+        rows = reasons.counterfactuals(scene, self._scores, own.index, self._scoring.in_default)
+        top = reasons.top_reasons(rows, own)
+        chosen = {kind: list(top.loc[top["kind"] == kind, "factor"]) for kind in ("figure", "neighbour")}
+        together = Change(firm, reset=chosen["figure"], remove=chosen["neighbour"])
+        rows, ties = reasons.in_words(rows), scene.neighbours(firm)["uid"].nunique()
+        return _Parts(
+            pd=float(own[firm]),
+            rows=rows,
+            reasons=tuple(top["text"]),
+            thinness=self._thinness(firm, rows[rows["kind"] == "figure"], ties),
+            pd_without_reasons=float(scene.rescore([together])[0]),
+            ties=ties,
+        )
+
+    def _recorded(self, firm: str) -> _Parts:
+        if firm not in self._scores.index:
+            raise InputError(f"Run {self.run.id} recorded no score for this firm. {self._scoring.obstacle}")
+        kept = self._scoring.reasons()
+        rows = kept[kept["id"] == firm].drop(columns="place")
+        thinness = "Only the score and the reasons that the run recorded can be shown."
+        return _Parts(float(self._scores[firm]), rows, tuple(rows["text"]), thinness)
 
     def _neighbours(self, rows: pandas.DataFrame) -> pandas.DataFrame:
         table = rows.rename(columns={"factor": "uid", "label": "name", "value": "relation"}).assign(
@@ -177,7 +212,7 @@ class Explainer:
             f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
             f"{self.run.as_of}. {scores.track_record(self.run)}",
             "Each line shows the score again with one thing changed. That is what the model responds to, not "
-            "a proven cause. Peers are the firm's industry, and a figure is changed with its trend.",
+            "a proven cause. A figure is changed with its trend.",
             *([f"Only the {most} riskiest of its {ties:,} neighbours were tried."] if ties > most else []),
         )
 

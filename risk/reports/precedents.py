@@ -7,7 +7,7 @@ import pandas as pd
 
 from kg.schema import NODES
 from kg.snapshot import Snapshot
-from risk.reports.profiles import statements
+from kg.views.tables import statements
 
 #: How many of the nearest firms the default rate is counted over.
 NEAREST = 100
@@ -31,7 +31,8 @@ class Precedents:
         figures = rows.select_dtypes("number").drop(columns=NODES["Statement"].properties, errors="ignore")
         failed = firms["defaulted"].reindex(rows["head"]).set_axis(rows.index)
         start, end = rows["known_from"], rows["known_from"] + _YEAR
-        on_record = (end > firms["defaulted"].min()) & (end <= pd.Timestamp(snapshot.defaults_until))
+        covered = {day: snapshot.coverage.covers(day.date(), (day + _YEAR).date()) for day in start.unique()}
+        on_record = start.map(covered).astype(bool)
         cases = pd.DataFrame(
             {
                 "id": rows["head"],

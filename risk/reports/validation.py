@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from risk.features.events import DAYS_A_MONTH
+from risk.reports.profiles import DAYS_A_MONTH
 
 #: Stands in for an empty band's share, whose logarithm the index would otherwise need.
 _LEAST_SHARE = 1e-4
@@ -28,6 +28,14 @@ def is_surprise(defaults: int, expected: float) -> bool:
 
     low, high = poisson.interval(0.99, expected)
     return not low <= defaults <= high
+
+
+def rate_intervals(defaults: pd.Series, cases: pd.Series) -> tuple[list[float], list[float]]:
+    """The lower and the upper ends of each default rate's exact 95% interval."""
+    from scipy.stats import binomtest
+
+    intervals = [binomtest(int(k), int(n)).proportion_ci() for k, n in zip(defaults, cases, strict=True)]
+    return [each.low for each in intervals], [each.high for each in intervals]
 
 
 def deciles(cases: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,10 @@
 """The watch-list for Excel. Whatever a name begins with, it stays text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from xlsxwriter import Workbook
@@ -14,9 +14,6 @@ from kg import formats
 from risk.reports.profiles import STALE_MONTHS
 from risk.reports.provenance import GENERATED
 from risk.reports.scores import GRADE_LIMITS, GRADES
-
-if TYPE_CHECKING:
-    from risk.reports.watch import Watchlist
 
 _NAVY, _RULE, _SHADE, _AMBER = "#1F3552", "#D5DAE1", "#F8DCD6", "#FDE9B8"
 _GRADE_FILLS = (
@@ -51,7 +48,7 @@ _COLUMNS: dict[str, tuple[int, dict[str, Any]]] = {
     **dict.fromkeys(["previous_rank", "data_age_months", "issuers"], (10, _WHOLE)),
     **dict.fromkeys(["grade", "on_watch", "rating"], (8, _CENTRED)),
     **dict.fromkeys(["holding", "next_amount"], (11, _MONEY)),
-    **dict.fromkeys(["rated_on", "next_maturity", "defaulted"], (12, _DATE)),
+    **dict.fromkeys(["rated_on", "scored_on", "next_maturity", "defaulted"], (12, _DATE)),
     **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (32, _PROSE | {"indent": 1})),
 }
 _FILLS: dict[str, dict[Any, str]] = {"grade": dict(zip(GRADES, _GRADE_FILLS, strict=True))}
@@ -60,8 +57,24 @@ _WORDING: dict[str, Callable[[pd.Series], pd.Series]] = {
     "default_kind": lambda column: column.str.replace("_", " "),
 }
 _HEADINGS = {"holding": "holding (¥)", "next_amount": "due then (¥)", "data_age_months": "data age (months)"}
-_UNPRINTED = ("on_watch", "region", "id")
+_UNPRINTED = ("on_watch", "scored_on", "region", "id")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """What a watch-list prints."""
+
+    as_of: date
+    #: The day whose facts gave the PDs. It is ``as_of`` unless they are out of date.
+    scored_on: date
+    #: The day with which ``previous_pd``, the entrants and the leavers compare. None if there is none.
+    since: date | None
+    issuers: pd.DataFrame
+    entrants: pd.DataFrame
+    leavers: pd.DataFrame
+    in_default: pd.DataFrame
+    notes: tuple[str, ...]
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:
@@ -76,7 +89,7 @@ def spreadsheet_csv(table: pd.DataFrame) -> bytes:
     return cells.to_csv(index=False).encode("utf-8-sig")
 
 
-def workbook(watchlist: Watchlist) -> bytes:
+def workbook(watchlist: Sheets) -> bytes:
     """The list, its entrants and leavers, the firms in default, and a summary with the notes."""
     file = BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
@@ -96,11 +109,13 @@ def workbook(watchlist: Watchlist) -> bytes:
     return file.getvalue()
 
 
-def _title(watchlist: Watchlist) -> str:
-    return f"Credit watch-list as of {watchlist.as_of}{' (generated data)' * (GENERATED in watchlist.notes)}"
+def _title(watchlist: Sheets) -> str:
+    older = f", with the PDs of {watchlist.scored_on}" if watchlist.scored_on != watchlist.as_of else ""
+    generated = " (generated data)" if GENERATED in watchlist.notes else ""
+    return f"Credit watch-list as of {watchlist.as_of}{older}{generated}"
 
 
-def _sheet(book: Workbook, name: str, title: str, watchlist: Watchlist) -> Worksheet:
+def _sheet(book: Workbook, name: str, title: str, watchlist: Sheets) -> Worksheet:
     sheet = book.add_worksheet(name)
     sheet.hide_gridlines(2)
     sheet.set_paper(9)
@@ -161,7 +176,7 @@ def _write_table(book: Workbook, sheet: Worksheet, table: pd.DataFrame, top: int
             write(row, place, value, filled.get(value, plain))
 
 
-def _summary_sheet(book: Workbook, sheet: Worksheet, watchlist: Watchlist) -> None:
+def _summary_sheet(book: Workbook, sheet: Worksheet, watchlist: Sheets) -> None:
     issuers, failed = watchlist.issuers, watchlist.in_default
     watched = issuers[issuers["on_watch"]]
     sheet.set_portrait()
@@ -196,7 +211,7 @@ def _summary_sheet(book: Workbook, sheet: Worksheet, watchlist: Watchlist) -> No
     sheet.write_string(row, 0, "Issuers by grade", section)
     _write_table(book, sheet, _by_grade(issuers), row + 1)
     glossary = (
-        "A shaded rank is on watch. Peer rank is among the scored firms of one industry, 1 the riskiest. "
+        "A shaded rank is on watch. Peer rank is among the firm's scored peers, 1 the riskiest. "
         "Change is in points of PD. Rating is the latest agency grade on record. Data age counts from the "
         f"end of the latest statement's period, and is shaded past {STALE_MONTHS} months. A column with "
         "nothing in it is hidden."

@@ -83,7 +83,7 @@ def _train(graph: Graph) -> dict[str, Any]:
     if not runs.current(graph, "embedding"):
         risk.train(graph, "transd", as_of=AS_OF)
     run = runs.current(graph) or risk.train(graph, _MODEL, as_of=AS_OF)
-    riskiest = watchlist(graph, AS_OF).issuers[["name", "pd"]].head(5)
+    riskiest = watchlist(graph).issuers[["name", "pd"]].head(5)
     return {
         "data": "generated",
         "home": str(graph.home),

@@ -49,7 +49,7 @@ def watchlist(
     share: Share = 0.05,
     as_json: Json = False,
 ) -> None:
-    """List every scored issuer, riskiest first. Trains a model if that day has none."""
+    """List every scored issuer, riskiest first. Trains only if no run dates from that day or before."""
     from risk import reports
 
     _check_output(output, ".xlsx", ".csv")
@@ -59,6 +59,8 @@ def watchlist(
         result.save(output)
         _log.info("Wrote %s", output)
     emit(result.issuers, as_json, lambda _: _watchlist_text(result))
+    if result.warning and as_json:
+        _log.warning(result.warning)
 
 
 def explain(
@@ -133,7 +135,7 @@ def backtest(
     as_of: AsOf = None,
     as_json: Json = False,
 ) -> None:
-    """Replay past years with only what was known then, and write a report."""
+    """Score past years with only what was known then, and write a report."""
     from risk import reports
 
     _check_output(output, ".html")
@@ -160,12 +162,12 @@ def _table(frame: pd.DataFrame, columns: Sequence[str] = (), rows: int | None = 
     from kg.values import plain
 
     shown = frame[list(columns or frame)].iloc[:rows].dropna(axis="columns", how="all")
-    records = [
-        {name.replace("_", " "): _FORMATS.get(name, plain)(value) for name, value in record.items()}
-        for record in shown.to_dict("records")
+    worded = [
+        {name.replace("_", " "): _FORMATS.get(name, plain)(value) for name, value in row.items()}
+        for row in shown.to_dict("records")
     ]
     more = f"\n... and {len(frame) - len(shown):,} more" if len(frame) > len(shown) else ""
-    return table(records) + more
+    return table(worded) + more
 
 
 def _watchlist_text(result: Watchlist) -> str:
@@ -175,16 +177,19 @@ def _watchlist_text(result: Watchlist) -> str:
         f"{len(result.entrants):,}, leavers {len(result.leavers):,}, in default {len(result.in_default):,}."
     )
     columns = ["rank", "name", "pd", "grade", "previous_pd", "rating", "holding", "reason_1"]
-    return "\n\n".join([heading, _table(issuers, columns, _SHOWN_ROWS), "\n".join(result.notes[:3])])
+    notes = [note for note in result.notes if note != result.warning][:3]
+    parts = [heading, result.warning, _table(issuers, columns, _SHOWN_ROWS), "\n".join(notes)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _explanation_text(result: Explanation) -> str:
     heading = (
-        f"{result.name} as of {result.as_of}: PD {formats.probability(result.pd)}, grade {result.grade}, "
+        f"{result.name} as of {result.scored_on}: PD {formats.probability(result.pd)}, grade {result.grade}, "
         f"rank {result.rank:,} of {result.issuers:,}.\n{result.thinness}"
     )
     parts = [
         heading,
+        result.warning,
         "\n".join(f"{place}. {reason}" for place, reason in enumerate(result.reasons, 1)),
         _table(result.figures, ["label", "value", "trend", "peers", "pd_without"], 10),
         _table(result.neighbours, ["name", "relation", "in_default", "pd", "pd_without"], 10),
@@ -195,7 +200,7 @@ def _explanation_text(result: Explanation) -> str:
 
 
 def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
-    from risk.reports.holdings import VIEWS
+    from risk.reports.exposures import VIEWS
 
     parts = [
         f"As of {result.as_of} we hold {formats.money(result.total)}, with an expected loss of "
@@ -213,8 +218,11 @@ def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
 
 def _what_if_text(result: WhatIf) -> str:
     fails = formats.count(int((result.losses["outcome"] == "fails").sum()), "more firm")
+    ours = f"we lose {formats.money(result.our_loss)}; " if result.our_loss else ""
+    others = f"{len(result.losses):,} hit; {fails} would fail."
     parts = [
-        f"If {result.name} defaults, as of {result.as_of}: {len(result.losses):,} hit; {fails} would fail.",
+        f"If {result.name} defaults, as of {result.as_of}: {ours}{others}",
+        ours and _table(result.our_losses),
         _table(result.losses),
         "\n".join(["Assumptions:", *(f"- {assumption}" for assumption in result.assumptions)]),
         result.cut,

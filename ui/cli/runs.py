@@ -1,5 +1,6 @@
 """`kg runs`: list, show, restore and prune training runs."""
 
+import logging
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -14,6 +15,8 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a part
 _BY_RELATION = ("relation", "triples", "mrr", "hits_at_1", "hits_at_3", "hits_at_10", "baseline_mrr")
 _HEADLINE = ("auc", "accuracy", "mrr")
 
+_log = logging.getLogger(__name__)
+
 
 @commands.callback(invoke_without_command=True)
 def list_runs(context: typer.Context, as_json: Json = False) -> None:
@@ -21,15 +24,20 @@ def list_runs(context: typer.Context, as_json: Json = False) -> None:
     if context.invoked_subcommand:
         return
     import kg
+    from kg.store import ledger
+    from kg.views.current import current_run_ids
     from risk import runs
 
     with kg.connect() as graph:
-        current = set(runs.current_ids(graph).values())
-        emit(
-            [run.summary() | {"current": run.id in current} for run in runs.list_runs(graph.home)],
-            as_json,
-            _listing,
-        )
+        current, revision = set(current_run_ids(graph.store).values()), ledger.revision(graph.store)
+    found = runs.list_runs(graph.home)
+    summaries = [
+        run.summary() | {"current": run.id in current, "facts_changed": run.facts_changed(revision)}
+        for run in found
+    ]
+    emit(summaries, as_json, _listing)
+    for lost in sorted(current - {run.id for run in found}):
+        _log.warning(runs.missing_folder(graph.home, lost))
 
 
 @commands.command()
@@ -93,7 +101,10 @@ def _listing(summaries: list[dict[str, Any]]) -> str:
     rows = [
         {name: run[name] for name in ("run", "task", "as_of")}
         | {name: run["metrics"].get("test", {}).get(name) for name in _HEADLINE}
-        | {"current": "yes" if run["current"] else ""}
+        | {
+            "current": "yes" if run["current"] else "",
+            "facts": "changed since" if run["facts_changed"] else "",
+        }
         for run in summaries
     ]
     return table(rows) if rows else "No runs yet. Start one with `kg-train`."

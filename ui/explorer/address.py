@@ -53,7 +53,7 @@ def arrive(pages: Mapping[str, Any], here: str) -> None:
 
 def as_of() -> date:
     """The day that the page is about."""
-    return as_date(get("as_of")) if get("as_of") else workspace.latest_day()
+    return as_date(get("as_of")) if get("as_of") else workspace.default_day()
 
 
 def day_control() -> None:
@@ -62,7 +62,7 @@ def day_control() -> None:
         st.date_input,
         "as_of",
         as_of(),
-        lambda day: None if day in (None, workspace.latest_day()) else day.isoformat(),
+        lambda day: None if day in (None, workspace.default_day()) else day.isoformat(),
         label=t("As of"),
         value=None,
         min_value=date.min,

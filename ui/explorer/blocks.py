@@ -52,10 +52,10 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> None:
     st.html(f'<dl class="kg-tiles">{"".join(cells)}</dl>')
 
 
-def facts(values: Mapping[str, str]) -> None:
+def details(values: Mapping[str, str]) -> None:
     """Labels beside values; empty ones are left out."""
     rows = (f"<dt>{escape(label)}</dt><dd>{escape(value)}</dd>" for label, value in values.items() if value)
-    st.html(f'<dl class="kg-facts">{"".join(rows)}</dl>')
+    st.html(f'<dl class="kg-details">{"".join(rows)}</dl>')
 
 
 def download(label: str, make: Callable[[], bytes | str], name: str, tip: str | None = None) -> None:

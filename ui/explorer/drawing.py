@@ -7,6 +7,7 @@ from datetime import date
 import streamlit as st
 
 from kg import formats
+from risk.reports.charts import GREY
 from ui.explorer import address, blocks, palette, workspace
 from ui.explorer.layout import Positions
 from ui.explorer.words import money, t
@@ -55,7 +56,7 @@ def fold(name: str, hidden: int, note: str = "") -> Node:
 def party(uid: str, label: str, name: str, standing: Mapping[str, workspace.Standing]) -> Node:
     """A firm in the colour of its risk, or any other node in the colour of its label."""
     if (firm := standing.get(uid)) is None:
-        return Node(uid, name, t(label), palette.LABELS.get(label, palette.GREY))
+        return Node(uid, name, t(label), palette.LABELS.get(label, GREY))
     risk = t("In default") if firm.defaulted else firm.pd is not None and f"PD {formats.probability(firm.pd)}"
     held = firm.held and t("held {amount}", amount=money(firm.held))
     colour = palette.IN_DEFAULT if firm.defaulted else palette.risk(firm.pd)
@@ -96,9 +97,11 @@ def describe(uid: str, name: str, day: date) -> None:
     """The top of the panel beside a drawing: who is selected, how it stands, and where to go from it."""
     blocks.subject(name)
     if firm := workspace.standing([uid], day).get(uid):
-        blocks.facts(
+        watch = workspace.watchlist(day)
+        blocks.details(
             {
                 t("PD"): "" if firm.defaulted else formats.probability(firm.pd) or t("Not scored"),
+                t("Scored on"): formats.day(watch.scored_on) if watch and firm.pd is not None else "",
                 t("In default since"): formats.day(firm.defaulted),
                 t("We hold"): money(firm.held) if firm.held else t("Nothing"),
             }

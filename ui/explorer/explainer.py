@@ -15,7 +15,7 @@ from risk.reports import Explainer, Explanation
 
 
 @lru_cache(maxsize=50)
-def explain(uid: str, day: date, version: str) -> Explanation:
+def explain(uid: str, day: date | None, version: str) -> Explanation:
     """The firm's explanation. The model is loaded again whenever ``day`` or ``version`` changes."""
     try:
         return _worker().submit(_explain, uid, day, version).result()
@@ -27,7 +27,7 @@ def explain(uid: str, day: date, version: str) -> Explanation:
 
 
 @lru_cache(maxsize=1)
-def prepare(day: date, version: str) -> None:
+def prepare(day: date | None, version: str) -> None:
     """Begin to load the model, so that an explanation need not wait for it. Any failure shows there."""
     with suppress(BrokenExecutor):
         _worker().submit(_prepare, day, version)
@@ -54,16 +54,16 @@ def _end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _prepare(day: date, version: str) -> None:
+def _prepare(day: date | None, version: str) -> None:
     _explainer(day, version)
 
 
-def _explain(uid: str, day: date, version: str) -> Explanation:
+def _explain(uid: str, day: date | None, version: str) -> Explanation:
     return _explainer(day, version).explain(uid)
 
 
 @lru_cache(maxsize=1)
-def _explainer(day: date, version: str) -> Explainer:
+def _explainer(day: date | None, version: str) -> Explainer:
     return Explainer(_graph(), day)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from kg.search import Match, find
-from ui.explorer import address, drawing, workspace
+from ui.explorer import address, drawing, freshness, workspace
 from ui.explorer.table import filled, table
 from ui.explorer.words import t
 
@@ -47,6 +47,7 @@ def offer(text: str, day: date) -> None:
         "pd": (t("PD"), "risk"),
         "held": (t("We hold"), "money"),
     }
+    freshness.warn(workspace.watchlist(day), day)
     with st.card(title):
         table("matches", rows, filled(rows, columns), on_open=_choose, empty=empty)
 

@@ -68,8 +68,8 @@ def show(found: Iterable[Node | Relationship], day: date, *, around: str = "", h
     with right, st.container(border=True, height=height + 36):
         if (selected := picture.nodes.get(uid := address.get("node") or around)) is not None:
             drawing.describe(uid, values.name_of(selected), day)
-            blocks.facts({k: v for k, v in values.properties(selected).items() if not _SAID.fullmatch(k)})
-            if "history" in selected and day < workspace.latest_day():
+            blocks.details({k: v for k, v in values.properties(selected).items() if not _SAID.fullmatch(k)})
+            if "history" in selected and day < workspace.default_day():
                 blocks.small(t("These are its newest properties."))
         if not address.get("node"):
             blocks.small(

@@ -3,9 +3,10 @@
 from itertools import pairwise
 
 from kg import formats
+from risk.reports.charts import GREY
 from ui.explorer.words import t
 
-BLUE, GREY, RED, GREEN = "#1f5c8f", "#aeb8c4", "#b23a2e", "#24775f"
+RED, GREEN = "#b23a2e", "#24775f"
 IN_DEFAULT = "#2b2130"
 #: The least PD of each band. The colours run from blue to red, which the colour-blind can tell apart too.
 _BANDS = {0.0: "#7fb0d6", 0.005: "#f0d264", 0.02: "#ec9a45", 0.05: "#cc4436"}

@@ -9,8 +9,9 @@ import streamlit as st
 
 from kg.store.guard import Answer
 from kg.values import native, plain
+from risk.reports import charts
 from risk.reports.workbook import spreadsheet_csv
-from ui.explorer import address, blocks, charts, network, values
+from ui.explorer import address, blocks, canvas, network, values
 from ui.explorer.words import t
 
 _MOST_BARS, _MOST_POINTS = 40, 5000
@@ -97,11 +98,11 @@ def _chart(rows: pd.DataFrame) -> None:
     most = _MOST_POINTS if dated or x in numbers else _MOST_BARS
     shown = points[:most]
     if most == _MOST_BARS:
-        charts.bars(shown.set_index("x")["y"], list(map(values.spelt, shown["y"])))
+        canvas.bars(shown.set_index("x")["y"], list(map(values.spelt, shown["y"])))
     else:
         # A line needs one value for each x.
         mark = {"type": "line", "point": True} if shown["x"].is_unique else {"type": "circle", "opacity": 0.6}
         across = charts.days("x") if dated else charts.numbers("x", x) | {"scale": {"zero": False}}
-        charts.chart(shown, charts.layer(mark, x=across, y=charts.numbers("y", y)), height=380)
+        canvas.layers(shown, charts.layer(mark, x=across, y=charts.numbers("y", y)), height=380)
     if len(points) > most:
         blocks.small(t("The chart shows the first {count} rows.", count=f"{most:,}"))

@@ -55,3 +55,8 @@ def money(amount: float | None, currency: str | None = None) -> str:
         return formats.money(amount, currency)
     scale, unit = next(((s, u) for s, u in ((1e8, "亿"), (1e4, "万")) if abs(amount) >= s), (1, "元"))
     return f"{float(f'{amount / scale:.3g}'):,g}{unit}"
+
+
+def amounts(by_currency: Mapping[str, float]) -> str:
+    """Amounts that may not be added, side by side."""
+    return " + ".join(money(amount, currency) for currency, amount in by_currency.items())

@@ -20,9 +20,11 @@ from kg.errors import CreditGraphError
 from kg.findings import Finding
 from kg.store import ledger
 from kg.values import native
+from kg.views.current import current_run_ids
 from risk import reports, runs
-from risk.reports import scores as run_scores
-from ui.explorer.dossier import Dossier
+from risk.reports import run_choice
+from risk.reports.cached import CachedViews
+from risk.reports.dossier import Dossier
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ class _State:
     """Changes whenever any answer here could."""
 
     #: Changes with each load, and on the local server with any client's edit.
-    facts: str
+    version: str
     #: When a run, or a list in a run's folder, was last written.
     saved: tuple[int, ...]
     #: The runs whose results are on the nodes.
@@ -76,15 +78,8 @@ def state() -> _State:
 def _read_state() -> _State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
-    facts = f"{ledger.revision(graph().store)} {graph().store.mark()}"
-    return _State(facts, saved, tuple(sorted(runs.current_ids(graph()).values())))
-
-
-def is_stale(run: runs.Run) -> bool:
-    """Whether something was exported after the day that ``run`` scored, and after it was trained."""
-    return any(
-        day > run.as_of and day >= date.fromisoformat(run.created[:10]) for day in sources()["exported"]
-    )
+    version = f"{ledger.revision(graph().store)} {graph().store.mark()}"
+    return _State(version, saved, tuple(sorted(current_run_ids(graph().store).values())))
 
 
 def folder() -> Path:
@@ -95,32 +90,38 @@ def folder() -> Path:
 
 
 def sources() -> pd.DataFrame:
-    return _sources(state().facts)
+    return _sources(state().version)
 
 
 def is_generated() -> bool:
     return any(name.startswith(sample.PREFIX) for name in sources()["name"])
 
 
-def latest_day() -> date:
-    """The day of the newest export or run, so that last year's data is not judged by today's calendar."""
-    return max([*sources()["exported"], *(run.as_of for run in all_runs())], default=date.today())
+def default_day() -> date:
+    return _default_day(state().version)
+
+
+def named_day(day: date) -> date | None:
+    """``day`` as a report takes it: the default day needs no naming."""
+    return None if day == default_day() else day
+
+
+def _seen_on(day: date) -> date:
+    """The day up to which a page about ``day`` sees holdings and runs."""
+    return named_day(day) or date.today()
 
 
 def all_runs() -> list[runs.Run]:
     return runs.list_runs(graph().home)
 
 
-def issuer_runs(day: date) -> list[runs.Run]:
-    """The runs that gave firms a PD by ``day``, the one that answers for that day first."""
-    return _issuer_runs(state(), day)
+def issuer_runs() -> list[runs.Run]:
+    return _issuer_runs(state())
 
 
 def scores(day: date) -> pd.DataFrame:
-    """``name`` and ``pd`` by id; empty if no run had scored the issuers by ``day``."""
-    if found := issuer_runs(day):
-        return run_table(found[0], "scores").set_index("id")
-    return pd.DataFrame({"name": [], "pd": []})
+    """``name`` and ``pd`` by id, as on the day's list; empty if there is none."""
+    return _scores(state(), day)
 
 
 def run_table(run: runs.Run, name: str) -> pd.DataFrame:
@@ -128,27 +129,25 @@ def run_table(run: runs.Run, name: str) -> pd.DataFrame:
 
 
 def watchlist(day: date) -> reports.Watchlist | None:
-    """The stored list for ``day``. The latest one shows today's holdings, even if they are newer than it."""
-    if not (found := issuer_runs(day)):
-        return None
-    return _watchlist(state(), None if found[0].as_of < day == latest_day() else found[0].as_of)
+    """The list for ``day``, from what the runs have kept. None if no run dates from that day or before."""
+    return _watchlist(state(), day)
 
 
 def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
     """By uid, for those of ``uids`` that are firms."""
     pds = scores(day)["pd"]
     return {
-        uid: Standing(None if defaulted else pds.get(uid.removeprefix("Company:")), native(defaulted), held)
-        for uid, held, defaulted in read("standing", uids=list(uids), as_of=day)
+        uid: Standing(pds.get(uid.removeprefix("Company:")), native(defaulted), held)
+        for uid, held, defaulted in read("standing", uids=list(uids), as_of=day, held_on=_seen_on(day))
     }
 
 
 def dossier(day: date) -> Dossier:
-    return _dossier(state().facts, day)
+    return _dossier(state().version, day)
 
 
 def findings() -> list[Finding]:
-    return _findings(state().facts)
+    return _findings(state().version)
 
 
 def warm_up() -> None:
@@ -158,7 +157,7 @@ def warm_up() -> None:
         import_module("ui.explorer.app")
         try:
             if not sources().empty:
-                day = latest_day()
+                day = default_day()
                 watchlist(day)
                 dossier(day)
                 # Neo4j takes longer to plan these than to run them.
@@ -176,33 +175,47 @@ _recent = st.cache_resource(max_entries=4, show_spinner=False)
 
 
 @_newest
-def _sources(facts: str) -> pd.DataFrame:
+def _sources(version: str) -> pd.DataFrame:
     return graph().sources()
 
 
 @_newest
-def _history(facts: str) -> kg.History:
+def _history(version: str) -> kg.History:
     return graph().history()
 
 
 @_newest
-def _findings(facts: str) -> list[Finding]:
+def _findings(version: str) -> list[Finding]:
     return graph().check()
 
 
-@_recent
-def _dossier(facts: str, day: date) -> Dossier:
-    return Dossier(_history(facts).at(day))
+@_newest
+def _default_day(version: str) -> date:
+    return CachedViews(graph()).default_day()
 
 
 @_recent
-def _issuer_runs(state: _State, day: date) -> list[runs.Run]:
-    return run_scores.issuer_runs(graph(), day)
+def _dossier(version: str, day: date) -> Dossier:
+    return Dossier(_history(version).at(day), CachedViews(graph()).holdings(_seen_on(day)))
+
+
+@_newest
+def _issuer_runs(state: _State) -> list[runs.Run]:
+    return run_choice.issuer_runs(graph())
 
 
 @_recent
-def _watchlist(state: _State, day: date | None) -> reports.Watchlist:
-    return reports.watchlist(graph(), day, train=False)
+def _watchlist(state: _State, day: date) -> reports.Watchlist | None:
+    if run_choice.run_for(graph(), _seen_on(day)) is None:
+        return None
+    return reports.watchlist(graph(), named_day(day), train=False)
+
+
+@_recent
+def _scores(state: _State, day: date) -> pd.DataFrame:
+    if watch := watchlist(day):
+        return watch.issuers.set_index("id")[["name", "pd"]]
+    return pd.DataFrame({"name": [], "pd": []})
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

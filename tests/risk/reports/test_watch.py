@@ -14,6 +14,7 @@ import pytest
 import risk
 from kg import sample
 from kg.errors import InputError, StoreError
+from kg.views.peers import MARKET, peer_groups
 from risk import runs
 from risk.reports import exposure, scores, watchlist
 
@@ -32,7 +33,10 @@ def test_the_list_is_the_scores_on_the_nodes(desk, lists):
     assert dict(issuers[["id", "pd"]].to_numpy()) == pytest.approx(dict(nodes.to_numpy()))
     assert issuers["pd"].is_monotonic_decreasing
     assert issuers["rank"].tolist() == list(range(1, len(issuers) + 1))
-    assert issuers.groupby("industry")["peer_rank"].max().equals(issuers.groupby("industry")["peers"].first())
+    group = issuers["id"].map(peer_groups(desk.snapshot(sample.AS_OF)))
+    in_industry = issuers[group != MARKET].groupby("industry")
+    assert in_industry["peer_rank"].max().equals(in_industry["peers"].first())
+    assert (issuers.loc[group == MARKET, "peers"] == len(issuers)).all()
     assert issuers.loc[issuers["on_watch"], "reason_3"].str.contains("PD").all()
     held = pd.concat([issuers["holding"], lists[1].in_default["holding"]]).sum()
     assert held == pytest.approx(exposure(desk, sample.AS_OF).holdings.dropna(subset="pd")["amount"].sum())
@@ -53,21 +57,21 @@ def test_an_earlier_list_knows_nothing_later_and_displaces_nothing(desk, lists):
     assert earlier.issuers["next_maturity"].min() >= day
 
 
-def test_entrants_and_leavers_are_the_difference_between_two_lists(lists):
-    before, now = (set(each.issuers.query("on_watch")["id"]) for each in lists)
-    earlier, latest = lists
-    assert latest.since == EARLIER
-    assert (set(latest.entrants["id"]), set(latest.leavers["id"])) == (now - before, before - now)
+def test_entrants_and_leavers_are_the_difference_between_two_lists(desk, lists):
+    earlier, later = lists[0], watchlist(desk, "2025-04-30")
+    before, now = (set(each.issuers.query("on_watch")["id"]) for each in (earlier, later))
+    assert (later.run, later.since) == (earlier.run, EARLIER)
+    assert (set(later.entrants["id"]), set(later.leavers["id"])) == (now - before, before - now)
     assert now - before
-    gone = latest.leavers["id"].isin(latest.in_default["id"])
-    assert gone.equals(latest.leavers["why"] == "defaulted")
-    change = latest.issuers.set_index("id")["pd"] - earlier.issuers.set_index("id")["pd"]
-    assert latest.issuers.set_index("id")["change"].dropna().to_dict() == pytest.approx(
+    gone = later.leavers["id"].isin(later.in_default["id"])
+    assert gone.equals(later.leavers["why"] == "defaulted")
+    change = later.issuers.set_index("id")["pd"] - earlier.issuers.set_index("id")["pd"]
+    assert later.issuers.set_index("id")["change"].dropna().to_dict() == pytest.approx(
         change.dropna().to_dict()
     )
     assert earlier.since == date(2024, 2, 1)
     assert earlier.in_default["previous_pd"].isna().all()
-    assert "no earlier list" in " ".join(earlier.notes)
+    assert "no earlier run" in " ".join(earlier.notes)
 
 
 def test_a_list_is_read_again_without_a_model(desk, market, lists):
@@ -80,7 +84,8 @@ def test_a_list_is_read_again_without_a_model(desk, market, lists):
     )
     out = subprocess.check_output([sys.executable, "-c", script, market.home, desk.home], text=True)
     assert out.split() == [lists[1].run.id, "True", "set()"]
-    assert watchlist(desk, "2024-12-31", train=False).run == lists[0].run
+    between = watchlist(desk, "2024-12-30", train=False)
+    assert (between.run, between.scored_on, between.is_up_to_date) == (lists[0].run, EARLIER, False)
     with pytest.raises(StoreError, match="kg watchlist --as-of 2020-01-01"):
         watchlist(desk, "2020-01-01", train=False)
 
@@ -106,7 +111,7 @@ def test_the_workbook_reads_back_as_a_table(lists, tmp_path):
 
 def test_grades_and_flags():
     pds = pd.Series({"c": 0.0, "b": 0.001, "a": 0.001, "d": 0.16})
-    assert scores.grades(pds).tolist() == ["G1", "G2", "G2", "G9"]
+    assert scores.pd_grades(pds).tolist() == ["G1", "G2", "G2", "G9"]
     assert scores.flagged(pds, 0.3).to_dict() == {"c": False, "b": False, "a": True, "d": True}
 
 

@@ -20,7 +20,7 @@ HOSTILE = '<img src=x onerror="document.title=1"> **样例** [a](b) :red[c] $d$ 
 
 @pytest.fixture(scope="module")
 def watch(demo_graph):
-    return reports.watchlist(demo_graph, AS_OF, train=False)
+    return reports.watchlist(demo_graph, train=False)
 
 
 @pytest.fixture(scope="module")
@@ -136,6 +136,17 @@ def test_an_edit_by_another_client_shows_at_the_next_visit(visit, watch, demo_gr
         expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text("Elsewhere")
     finally:
         demo_graph.query(rename, {"id": firm, "name": region}, write=True)
+
+
+def test_scores_older_than_the_facts_say_so_until_the_day_is_scored(visit, watch, demo_graph):
+    later, firm, before = "2025-05-20", watch.issuers["name"][0], runs.list_runs(demo_graph.home)
+    for name in ("company", "chains", ""):
+        page = visit(name, as_of=later, **({"firm": firm} if name == "company" else {}))
+        expect(page.get_by_text(f"These PDs are of {AS_OF}, and are out of date for {later}")).to_be_visible()
+    button(page, "Score again").click()
+    expect(page.get_by_text(f"on what was known on {later}")).to_be_visible(timeout=300_000)
+    expect(page.get_by_text("out of date")).to_have_count(0)
+    assert runs.list_runs(demo_graph.home) == before
 
 
 def test_search_by_a_bond_code_and_by_a_misspelt_name(visit, demo_graph):

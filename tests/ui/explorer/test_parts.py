@@ -17,10 +17,12 @@ import ui.explorer
 from kg import library
 from kg.chains import KINDS
 from kg.sample import AS_OF
-from risk.reports.positions import held, positions
+from kg.views.holdings import holdings, yuan_held
+from risk.reports.charts import CURVES
+from risk.reports.dossier import Dossier
 from risk.reports.profiles import profiles
+from tests.kg.worlds import World
 from ui.explorer import layout, values
-from ui.explorer.dossier import Dossier
 from ui.explorer.words import CHINESE
 
 
@@ -35,6 +37,7 @@ def test_every_text_has_its_chinese_with_the_same_fields():
     }
     assert len(texts) > 200
     texts |= {query.title for query in library.queries().values()} | {words for words, _ in KINDS.values()}
+    texts |= {words for titles in CURVES.values() for words in titles} - {"ROC", "CAP"}
     assert texts - CHINESE.keys() == set()
     for pair in CHINESE.items():
         english, chinese = ({part[1] for part in Formatter().parse(text)} - {None} for text in pair)
@@ -72,9 +75,9 @@ def test_values_are_spelt_out(demo_graph, expression, text):
 @pytest.mark.parametrize("day", [date(2023, 6, 30), AS_OF])
 def test_drawings_and_reports_agree_on_holdings_and_defaults(demo_graph, day):
     snapshot = demo_graph.snapshot(day)
-    firms = profiles(snapshot).assign(held=held(positions(snapshot)))
+    firms = profiles(snapshot).assign(held=yuan_held(holdings(snapshot)))
     rows = demo_graph.store.read(
-        cypher.statement("explorer/standing"), uids=list("Company:" + firms.index), as_of=day
+        cypher.statement("explorer/standing"), uids=list("Company:" + firms.index), as_of=day, held_on=day
     )
     drawn = pd.DataFrame(map(dict, rows)).set_index("uid").loc["Company:" + firms.index]
     assert firms["held"].sum() > 0
@@ -86,7 +89,20 @@ def test_a_firm_is_set_against_what_its_peers_had_published_by_then(graph):
     figures = {"company": [f"Firm {n}" for n in range(6)], "period_end": "2020-12-31"}
     published = ["2021-03-01"] * 5 + ["2021-04-20"]
     graph.load(pd.DataFrame(figures | {"published": published, "current_ratio": [3, 1, 2, 4, 5, 9]}))
-    rows = Dossier(graph.snapshot("2021-04-01")).indicators("firm 0")
+    snapshot = graph.snapshot("2021-04-01")
+    rows = Dossier(snapshot, holdings(snapshot)).indicators("firm 0")
     assert rows.drop(columns="period_end").to_dict("records") == [
-        {"id": "current_ratio", "value": 3, "median": 3, "below": 0.5}
+        {"id": "current_ratio", "value": 3, "median": 3, "below": 0.4}
     ]
+
+
+def test_a_holding_in_dollars_is_kept_apart_from_those_in_yuan(graph):
+    world = World()
+    world.link("a", "ISSUED", "Bond:1")
+    world.link("Portfolio:p", "HOLDS", "Bond:1", amount=100.0)
+    world.link("Portfolio:q", "HOLDS", "Bond:1", amount=7.0, currency="USD")
+    world.write(graph)
+    snapshot = graph.snapshot()
+    dossier = Dossier(snapshot, holdings(snapshot))
+    assert dossier.bonds("a")[["held", "held_foreign"]].to_numpy().tolist() == [[100, {"USD": 7}]]
+    assert dossier.foreign_held("a").to_dict() == {"USD": 7}

@@ -9,7 +9,7 @@ import streamlit as st
 
 from kg import formats
 from kg.chains import Chains, Party, Step
-from ui.explorer import address, blocks, drawing, finder, layout, workspace
+from ui.explorer import address, blocks, drawing, finder, freshness, layout, workspace
 from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import money, t, term
 
@@ -60,6 +60,7 @@ def show() -> None:
         )
         return
     standing = workspace.standing([party.uid for party in [walk.origin, *walk.exposed]], day)
+    freshness.warn(workspace.watchlist(day), day)
     _totals(walk, standing)
     if walk.cut:
         blocks.notice(walk.cut, "warning")
@@ -185,7 +186,7 @@ def _panel(walk: Chains, day: date) -> None:
     drawing.describe(party.uid, party.name, day)
     if party.path:
         steps = reversed(party.path) if address.get("way") == "up" else party.path
-        blocks.facts({f"{number}.": _sentence(step) for number, step in enumerate(steps, 1)})
+        blocks.details({f"{number}.": _sentence(step) for number, step in enumerate(steps, 1)})
     else:
         blocks.small(
             t("Click a party to see how the loss reaches it, and to go one step further from there.")

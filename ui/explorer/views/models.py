@@ -9,8 +9,9 @@ import streamlit as st
 
 from kg import formats
 from risk import runs
-from risk.reports.scores import GRADES, grades
-from ui.explorer import address, blocks, charts, drawing, layout, palette, workspace
+from risk.reports import charts
+from risk.reports.scores import GRADES, pd_grades
+from ui.explorer import address, blocks, canvas, drawing, layout, palette, workspace
 from ui.explorer.table import Columns, filled, open_company, table
 from ui.explorer.words import factor, t
 
@@ -136,27 +137,11 @@ def _measures(run: runs.Run) -> None:
 
 def _curves(run: runs.Run) -> None:
     points = workspace.run_table(run, "curves")
-    # The model is drawn boldly and its baselines faintly; a curve for each class is drawn like the others.
-    baseline = points["series"].isin(_baselines(run))
-    points = points.assign(series=points["series"].map(t), order=range(len(points)), baseline=baseline)
-    look = {
-        "color": charts.field("series", "nominal", scale={"domain": points["series"].unique().tolist()}),
-        "strokeWidth": {"condition": {"test": "datum.baseline", "value": 1.1}, "value": 2.8},
-        "order": {"field": "order"},
-    }
-    pictures = {
-        "roc": ("ROC", t("False alarms"), t("Caught")),
-        "calibration": (t("Calibration"), t("Forecast"), t("Observed")),
-        "cap": ("CAP", t("Share flagged"), t("Caught")),
-        "pr": (t("Precision and recall"), t("Caught"), t("Precision")),
-    }
+    points, baselines = points.assign(series=points["series"].map(t)), list(map(t, _baselines(run)))
     with st.grid(2):
-        for curve, (title, across, up) in pictures.items():
-            x, y = charts.numbers("x", across, percent=True), charts.numbers("y", up, percent=True)
-            diagonal = [] if curve == "pr" else [charts.layer(charts.GUIDE, x=x, y=y | {"field": "x"})]
-            with st.card(title):
-                rows = points[points["curve"] == curve]
-                charts.chart(rows, *diagonal, charts.layer("line", x=x, y=y, **look), height=330)
+        for name, (title, across, up) in charts.CURVES.items():
+            with st.card(t(title)):
+                canvas.draw(charts.curve(points, name, t(across), t(up), faint=baselines), height=330)
 
 
 def _factors(run: runs.Run) -> None:
@@ -164,7 +149,7 @@ def _factors(run: runs.Run) -> None:
     shares = (weights / weights.sum()).head(_MOST_FACTORS)
     blocks.small(t("What the model leans on over all firms. For one firm's reasons, open its page."))
     with st.container(width=860):
-        charts.bars(shares.rename(index=factor), list(map(formats.percent, shares)))
+        canvas.bars(shares.rename(index=factor), list(map(formats.percent, shares)))
 
 
 def _map(run: runs.Run) -> None:
@@ -173,7 +158,7 @@ def _map(run: runs.Run) -> None:
         blocks.notice(t("There are too few firms to draw a map of."))
         return
     about = workspace.dossier(run.as_of).profiles
-    scored = grades(workspace.scores(run.as_of)["pd"])
+    scored = pd_grades(workspace.scores(run.as_of)["pd"])
     points = points.drop(columns="name", errors="ignore").join(
         about[["name", "industry", "region", "ownership"]], on="id"
     )
@@ -206,7 +191,7 @@ def _map(run: runs.Run) -> None:
         color=charts.field("group", "nominal", scale=scale),
         tooltip=[charts.field("name", "nominal", t("Name")), charts.field("group", "nominal", choices[by])],
     )
-    charts.clickable(points[["id", "name", "x", "y", "group"]], dots, open_company, height=480)
+    canvas.clickable(points[["id", "name", "x", "y", "group"]], dots, open_company, height=480)
 
 
 def _points(run: runs.Run) -> pd.DataFrame:
@@ -235,7 +220,7 @@ def _tree(run: runs.Run) -> None:
     edges = trees[trees["id"] == firm]
     degree = pd.concat([edges["parent"], edges["child"]]).value_counts()
     nodes = [
-        drawing.Node(name, factor(name), "", palette.BLUE if count > 2 else "#9dbbd6")
+        drawing.Node(name, factor(name), "", charts.BLUE if count > 2 else "#9dbbd6")
         for name, count in degree.items()
     ]
     links = [

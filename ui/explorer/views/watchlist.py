@@ -1,7 +1,5 @@
 """The opening page: every scored issuer, riskiest first."""
 
-from datetime import date
-
 import pandas as pd
 import streamlit as st
 
@@ -10,7 +8,7 @@ from kg.columns import among
 from kg.sample import PREFIX
 from risk.reports import Watchlist
 from risk.reports.workbook import spreadsheet_csv
-from ui.explorer import address, blocks, jobs, workspace
+from ui.explorer import address, blocks, freshness, workspace
 from ui.explorer.table import Columns, filled, open_company, table
 from ui.explorer.words import money, reason, t, term
 
@@ -27,14 +25,13 @@ def show() -> None:
         about = watch and t(
             "PD is the probability of default, by {model} on what was known on {day}.",
             model=watch.run.model,
-            day=watch.as_of,
+            day=watch.scored_on,
         )
         blocks.heading(t("Watch-list"), about or "")
     tools = tools.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom")
     with tools:
         address.day_control()
-    jobs.progress(quiet_when_done=True)
-    _offer_to_score(watch, day)
+    freshness.offer_list(watch, day)
     if watch is None:
         return
     _totals(watch)
@@ -54,25 +51,6 @@ def show() -> None:
         blocks.download("CSV", lambda: spreadsheet_csv(rows), f"{name}.csv", filtered)
     with st.expander(t("How this list was made")):
         blocks.small(*watch.notes)
-
-
-def _offer_to_score(watch: Watchlist | None, day: date) -> None:
-    """A list is made by a command, since that needs the model."""
-    if watch is None:
-        text, label = t("No model had scored the issuers by {day}.", day=day), t("Train and score")
-    elif watch.as_of < day and address.get("as_of"):
-        text, label = t("These scores are the latest before {day}.", day=day), t("Score that day")
-    elif workspace.is_stale(watch.run):
-        text, label = t("Files have been loaded since these scores were made."), t("Score again")
-    elif watch.reasons.empty:
-        text, label = t("The reasons have not been worked out yet."), t("Work them out")
-    else:
-        return
-    if not jobs.running():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            blocks.notice(text)
-            dated = [f"--as-of={day}"] if address.get("as_of") else []
-            st.button(label, type="primary", on_click=jobs.start, args=("kg", "watchlist", *dated))
 
 
 def _totals(watch: Watchlist) -> None:

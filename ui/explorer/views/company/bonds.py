@@ -5,10 +5,10 @@ from datetime import date
 import streamlit as st
 
 from kg.search import Match
-from risk.reports.profiles import in_yuan
-from ui.explorer import blocks, charts, workspace
+from kg.views.tables import in_yuan
+from ui.explorer import blocks, canvas, workspace
 from ui.explorer.table import filled, table
-from ui.explorer.words import money, t
+from ui.explorer.words import amounts, money, t
 
 
 def show(firm: Match, day: date) -> None:
@@ -17,6 +17,7 @@ def show(firm: Match, day: date) -> None:
         blocks.notice(t("No bond of it was known by this date. Load a list of bonds on the Data page."))
         return
     rows = bonds.assign(size=list(map(money, bonds["amount"], bonds["currency"].fillna("CNY"))))
+    rows["held_foreign"] = [amounts(held) or None for held in bonds["held_foreign"]]
     columns = {
         "code": (t("Code"), "text"),
         "name": (t("Name"), "text"),
@@ -27,6 +28,7 @@ def show(firm: Match, day: date) -> None:
         "size": (t("Amount"), "figure"),
         "coupon": (t("Coupon, %"), "number"),
         "held": (t("We hold"), "money"),
+        "held_foreign": (t("Held, not in yuan"), "figure"),
     }
     due = bonds[(bonds["state"] == "outstanding") & in_yuan(bonds)].dropna(subset=["maturity", "owed"])
     left, right = st.columns([2.7, 1])
@@ -37,4 +39,4 @@ def show(firm: Match, day: date) -> None:
             blocks.small(t("No bond with a known maturity is outstanding."))
         else:
             ladder = due.groupby(due["maturity"].dt.year.astype(str))["owed"].sum()
-            charts.bars(ladder, list(map(money, ladder)))
+            canvas.bars(ladder, list(map(money, ladder)))

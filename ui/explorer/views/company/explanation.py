@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
+from kg import formats
 from kg.search import Match
 from risk.reports import Watchlist
 from ui.explorer import address, blocks, explainer, workspace
@@ -23,7 +24,8 @@ def show(firm: Match, day: date) -> None:
     with st.spinner(t("Loading the model and trying each figure and tie…"), show_time=True):
         found = explainer.explain(firm.uid, *_model(watch))
     with st.container(horizontal=True, vertical_alignment="center"):
-        blocks.small(found.thinness, found.precedent)
+        dated = t("{pd} on {day}", pd=f"PD {formats.probability(found.pd)}", day=found.scored_on)
+        blocks.small(dated, *filter(None, [found.warning]), found.thinness, found.precedent)
         blocks.download(t("Printable page"), found.to_html, "explanation.html")
     left, right = st.columns(2)
     with left, st.card(t("Its own figures")):
@@ -39,8 +41,8 @@ def prepare(watch: Watchlist) -> None:
     explainer.prepare(*_model(watch))
 
 
-def _model(watch: Watchlist) -> tuple[date, str]:
-    return watch.as_of, f"{watch.run.id} {workspace.state().facts}"
+def _model(watch: Watchlist) -> tuple[date | None, str]:
+    return workspace.named_day(watch.as_of), f"{watch.run.id} {workspace.state().version}"
 
 
 def _figures(rows: pd.DataFrame) -> None:

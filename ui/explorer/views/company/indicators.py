@@ -7,8 +7,9 @@ import streamlit as st
 
 from kg import formats
 from kg.search import Match
+from risk.reports import charts
 from risk.reports.reasons import in_units
-from ui.explorer import address, blocks, charts, palette, workspace
+from ui.explorer import address, blocks, canvas, workspace
 from ui.explorer.table import table
 from ui.explorer.words import factor, money, t
 
@@ -55,11 +56,11 @@ def _trend(rows: pd.DataFrame, *, rate: bool) -> None:
         return charts.numbers(name, percent=rate) | {"scale": {"zero": False}}
 
     x = charts.days("period_end")
-    band = {"type": "area", "color": palette.GREY, "opacity": 0.25, "tooltip": False}
-    charts.chart(
+    band = {"type": "area", "color": charts.GREY, "opacity": 0.25, "tooltip": False}
+    canvas.layers(
         rows,
         charts.layer(band, x=x, y=y("low"), y2={"field": "high"}),
         charts.layer(charts.GUIDE, x=x, y=y("median")),
-        charts.layer({"type": "line", "point": {"color": palette.BLUE, "size": 60}}, x=x, y=y("value")),
+        charts.layer({"type": "line", "point": {"color": charts.BLUE, "size": 60}}, x=x, y=y("value")),
         height=340,
     )

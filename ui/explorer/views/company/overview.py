@@ -9,9 +9,9 @@ import streamlit as st
 from kg.errors import StoreError
 from kg.search import Match
 from risk.embedding import similar
-from risk.reports import Watchlist
+from risk.reports import Watchlist, charts
 from risk.reports.reasons import MOST_EXPLAINED
-from ui.explorer import address, blocks, charts, palette, workspace
+from ui.explorer import address, blocks, canvas, workspace
 from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import reason, t
 
@@ -33,7 +33,7 @@ def show(firm: Match, day: date) -> None:
         with st.card(t("Similar firms")):
             _similar(firm, day)
         with st.card(t("Rating history")):
-            _ratings(workspace.dossier(day).ratings(firm.id))
+            _ratings(workspace.dossier(day).grades(firm.id))
 
 
 def listed(watch: Watchlist | None, firm: Match) -> Any:
@@ -73,15 +73,15 @@ def _defaults(events: pd.DataFrame) -> None:
 
 
 def _pd_history(firm: Match, day: date, watch: Watchlist | None) -> None:
-    found = workspace.issuer_runs(day)
     points = []
-    for run in found:
-        own = workspace.run_table(run, "scores").loc[lambda rows: rows["id"] == firm.id]
-        points += [(run.as_of, probability, t("Scored")) for probability in own["pd"]]
-    if watch and watch.since and (row := listed(watch, firm)):
-        points.append((watch.since, row.previous_pd, t("Scored")))
-    if found:
-        tested = workspace.run_table(found[0], "heldout")
+    if watch and (row := listed(watch, firm)):
+        points += [(watch.scored_on, row.pd, t("Scored")), (watch.since, row.previous_pd, t("Scored"))]
+    for run in workspace.issuer_runs():
+        if run.as_of <= day:
+            own = workspace.run_table(run, "scores").loc[lambda rows: rows["id"] == firm.id]
+            points += [(run.as_of, probability, t("Scored")) for probability in own["pd"]]
+    if watch:
+        tested = workspace.run_table(watch.run, "heldout")
         points += [
             (when, p, t("Out-of-time test"))
             for when, p in tested.loc[tested["id"] == firm.id, ["date", "p"]].to_numpy()
@@ -89,20 +89,20 @@ def _pd_history(firm: Match, day: date, watch: Watchlist | None) -> None:
     rows = pd.DataFrame(points, columns=["date", "pd", "kind"]).dropna()
     rows = rows.assign(date=pd.to_datetime(rows["date"])).drop_duplicates("date")
     if rows.empty:
-        blocks.small(t("No run has scored it. Each list that you make adds a point here."))
+        blocks.small(t("No run has scored it. Each run adds a point here."))
         return
     x, y = charts.days("date"), charts.numbers("pd", percent=True)
     kind = charts.field(
         "kind",
         "nominal",
-        scale={"domain": [t("Scored"), t("Out-of-time test")], "range": [palette.BLUE, palette.GREY]},
+        scale={"domain": [t("Scored"), t("Out-of-time test")], "range": [charts.BLUE, charts.GREY]},
     )
     dots = charts.layer({"type": "circle", "size": 80, "opacity": 1}, x=x, y=y, color=kind)
     # The test's model learnt from fewer years, so its point stays off the line.
     line = charts.layer("line", x=x, y=y) | {
         "transform": [{"filter": {"field": "kind", "equal": t("Scored")}}]
     }
-    charts.chart(rows, line, dots, height=200)
+    canvas.layers(rows, line, dots, height=200)
 
 
 def _ratings(rated: pd.DataFrame) -> None:
@@ -111,7 +111,9 @@ def _ratings(rated: pd.DataFrame) -> None:
         return
     # Grades compare only within a scale, so those on another than the domestic one go below, with its name.
     other = rated["scale"] != "long"
-    rated = rated.assign(other=other, name=rated["name"].mask(other, rated["name"] + " · " + rated["scale"]))
+    rated = rated.assign(
+        other=other, name=rated["grade"].mask(other, rated["grade"] + " · " + rated["scale"])
+    )
     grades = rated.sort_values(["other", "scale", "notch"])["name"].unique().tolist()
     channels = {
         "x": charts.days("date"),
@@ -119,7 +121,7 @@ def _ratings(rated: pd.DataFrame) -> None:
         "color": charts.field("agency", "nominal", legend={"columns": 3}),
     }
     rows = rated[["date", "name", "agency"]].fillna({"agency": t("Unknown")})
-    charts.chart(
+    canvas.layers(
         rows,
         charts.layer({"type": "line", "interpolate": "step-after", "point": {"size": 60}}, **channels),
         height=max(230, 110 + 16 * len(grades)),
@@ -142,5 +144,5 @@ def _similar(firm: Match, day: date) -> None:
         "shares": (t("In common"), "note"),
     }
     table("similar", rows, columns, on_open=open_company)
-    if day < workspace.latest_day():
+    if day < workspace.default_day():
         blocks.small(t("Likeness comes from the current embedding, which may know later facts."))

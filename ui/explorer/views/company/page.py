@@ -8,9 +8,9 @@ import streamlit as st
 from kg import formats
 from kg.search import Match
 from risk.reports import Watchlist
-from ui.explorer import address, blocks, drawing, finder, network, workspace
+from ui.explorer import address, blocks, drawing, finder, freshness, network, workspace
 from ui.explorer.views.company import bonds, explanation, indicators, overview
-from ui.explorer.words import money, t, term
+from ui.explorer.words import amounts, money, t, term
 
 
 def show() -> None:
@@ -34,6 +34,7 @@ def show() -> None:
         profile, watch = workspace.dossier(day).profiles.loc[firm.id], workspace.watchlist(day)
     with title:
         blocks.heading(firm.name, " · ".join(profile[["ownership", "industry", "region"]].dropna()))
+    freshness.warn(watch, day)
     _totals(firm, day, profile, watch)
     views = {
         "overview": (t("Overview"), overview.show),
@@ -57,11 +58,11 @@ def _totals(firm: Match, day: date, profile: pd.Series, watch: Watchlist | None)
         among = (
             ""
             if formats.missing(row.peers)
-            else t("{rank} of {count} in its industry", rank=row.peer_rank, count=row.peers)
+            else t("{rank} of {count} among its peers", rank=row.peer_rank, count=row.peers)
         )
         scored = [
             (
-                f"{t('PD')} · {row.grade}",
+                f"{t('PD')} · {row.grade} · {watch.scored_on}",
                 formats.probability(row.pd),
                 before and t("{pd} on {day}", pd=before, day=watch.since),
             ),
@@ -69,13 +70,13 @@ def _totals(firm: Match, day: date, profile: pd.Series, watch: Watchlist | None)
         ]
     else:
         scored = [(t("PD"), "", t("Not scored"))]
-    known = profile.dropna()
+    known, foreign = profile.dropna(), workspace.dossier(day).foreign_held(firm.id).to_dict()
     blocks.tiles(
         [
             *scored,
             (t("Agency rating"), known.get("rating", ""), formats.day(known.get("rated_on"))),
             (t("Next maturity"), formats.day(known.get("next_maturity")), money(known.get("next_amount"))),
-            (t("We hold"), money(standing.held) if standing.held else "", ""),
+            (t("We hold"), money(standing.held) if standing.held else "", amounts(foreign)),
             (t("Latest statement"), formats.day(known.get("statement")), ""),
         ]
     )

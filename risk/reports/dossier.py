@@ -2,53 +2,65 @@
 
 import pandas as pd
 
+from kg.columns import among
 from kg.readers.vocabulary import INDICATORS
 from kg.schema import NODES
 from kg.snapshot import Snapshot
-from risk.reports.profiles import joined, profiles, statements
-
-_FEWEST_PEERS = 10
+from kg.views.defaults import defaults, first_defaults
+from kg.views.grades import grades
+from kg.views.holdings import foreign_held, yuan_held
+from kg.views.peers import peers_of
+from kg.views.tables import joined, statements
+from kg.views.ties import has_ended
+from risk.reports.profiles import profiles
 
 
 class Dossier:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, holdings: pd.DataFrame) -> None:
         #: Each firm's name, ownership, industry, region, rating, next maturity and first default, by id.
         self.profiles = profiles(snapshot)
-        self._as_of = snapshot.as_of
-        accounts = statements(snapshot)
         self._figures = [
             name
             for name in snapshot.nodes["Statement"]
             if name not in ("known_from", *NODES["Statement"].properties)
         ]
         self._figures.sort(key=lambda name: INDICATORS.index(name) if name in INDICATORS else len(INDICATORS))
-        self._accounts = accounts.assign(industry=accounts["head"].map(self.profiles["industry"]))
-        self._ratings = joined(snapshot, "Company", "RATED", "Rating")
-        self._defaults = joined(snapshot, "Company", "DEFAULTED", "DefaultEvent")
+        self._accounts = statements(snapshot)
+        self._grades = grades(snapshot)
+        self._defaults = defaults(snapshot)
         self._bonds = joined(snapshot, "Company", "ISSUED", "Bond")
-        self._failed = joined(snapshot, "Bond", "DEFAULTED", "DefaultEvent").groupby("head")["date"].min()
-        self._held = joined(snapshot, "Portfolio", "HOLDS", "Bond").groupby("tail")["amount"].sum()
+        self._failed = first_defaults(snapshot, "Bond")["date"]
+        self._ended = pd.Series(has_ended(snapshot), snapshot.nodes["Bond"].index)
+        self._holdings = holdings
 
-    def ratings(self, firm: str) -> pd.DataFrame:
-        return self._ratings[self._ratings["head"] == firm].sort_values("date")
+    def grades(self, firm: str) -> pd.DataFrame:
+        return self._grades[self._grades["head"] == firm]
 
     def defaults(self, firm: str) -> pd.DataFrame:
-        return self._defaults[self._defaults["head"] == firm].sort_values("date")
+        return self._defaults[self._defaults["head"] == firm]
+
+    def foreign_held(self, firm: str) -> pd.Series:
+        """What the funds hold of it in other currencies than yuan, by currency."""
+        return foreign_held(self._holdings[self._holdings["id"] == firm])
 
     def bonds(self, firm: str) -> pd.DataFrame:
-        """Its bonds, the last to mature first. ``owed`` is the balance, else the amount issued."""
+        """Its bonds, the last to mature first. ``owed`` is the balance, else the amount issued.
+
+        ``held`` is in yuan, and ``held_foreign`` has the amount held in each other currency.
+        """
         bonds = self._bonds[self._bonds["head"] == firm].set_index("tail")
+        positions = self._holdings[self._holdings["id"] == firm]
         bonds = bonds.assign(
             code=bonds.index,
             defaulted=self._failed,
-            held=self._held,
+            held=yuan_held(positions, "code"),
+            held_foreign=[
+                foreign_held(positions[positions["code"] == code]).to_dict() for code in bonds.index
+            ],
             owed=bonds["balance"].fillna(bonds["amount"]),
         )
         state = pd.Series("outstanding", bonds.index).case_when(
-            [
-                (bonds["defaulted"].notna(), "in_default"),
-                (bonds["maturity"] < pd.Timestamp(self._as_of), "matured"),
-            ]
+            [(bonds["defaulted"].notna(), "in_default"), (self._ended[bonds.index], "matured")]
         )
         return bonds.assign(state=state).sort_values("maturity", ascending=False)
 
@@ -76,8 +88,6 @@ class Dossier:
         return values.join(pd.DataFrame(quartiles), on="period_end")
 
     def _with_peers(self, firm: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Its statements, and those of the other firms in its industry; of all firms if those are few."""
-        own = self._accounts["head"] == firm
-        alike = ~own & (self._accounts["industry"] == self.profiles.at[firm, "industry"])
-        enough = self._accounts.loc[alike, "head"].nunique() >= _FEWEST_PEERS
-        return self._accounts[own], self._accounts[alike if enough else ~own]
+        """Its statements, and those of its peers."""
+        groups, filer = self.profiles["peer_group"], self._accounts["head"]
+        return self._accounts[filer == firm], self._accounts[among(filer, peers_of(groups[firm], groups))]

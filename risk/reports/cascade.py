@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kg import formats
 from kg.chains import Step
+from kg.views.holdings import foreign_held
 from risk.reports import provenance
-from risk.reports.holdings import LOSS_RATE, check_share
-from risk.reports.records import Records
+from risk.reports.cached import CachedViews
+from risk.reports.exposures import LOSS_RATE
+from risk.reports.scores import check_share
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -30,7 +33,9 @@ class WhatIf:
 
     name: str
     as_of: date
-    #: One row for each party hit: the ``round`` in which it was first hit, its whole ``loss``, its
+    #: Our funds' ``holding`` and ``loss`` in yuan, for the firm and for each that fails after it.
+    our_losses: pd.DataFrame
+    #: One row for each other party hit: the ``round`` in which it was first hit, its whole ``loss``, its
     #: ``net_assets``, the ``outcome``, the round in which it fails, and our ``holding``.
     losses: pd.DataFrame
     #: Every transfer: ``round``, ``from``, ``to``, ``kind`` and ``loss``, which is empty when unknown.
@@ -39,10 +44,16 @@ class WhatIf:
     #: Why the result is incomplete, as a sentence, or None.
     cut: str | None
 
+    @property
+    def our_loss(self) -> float:
+        return float(self.our_losses["loss"].sum())
+
     def summary(self) -> dict[str, Any]:
         """Everything, as plain data."""
         return {
-            **{name: getattr(self, name) for name in ("name", "as_of", "assumptions", "cut")},
+            **{name: getattr(self, name) for name in ("name", "as_of", "our_loss")},
+            "our_losses": self.our_losses.to_dict("records"),
+            **{name: getattr(self, name) for name in ("assumptions", "cut")},
             "losses": self.losses.to_dict("records"),
             "transfers": self.transfers.to_dict("records"),
         }
@@ -67,8 +78,10 @@ def what_if(
     """Let ``name`` default, and then any firm whose losses reach ``threshold`` of its net assets."""
     check_share("loss rate", loss_rate)
     check_share("threshold", threshold)
-    walk = graph.chains(name, ROUNDS, as_of, limit=20_000, kinds=("guarantor", "owner"))
-    firms = Records(graph).firms(walk.as_of).rename(index="Company:{}".format)
+    views = CachedViews(graph)
+    day, seen_on = views.days(as_of)
+    walk = graph.chains(name, ROUNDS, day, limit=20_000, kinds=("guarantor", "owner"))
+    firms = views.firms(day, seen_on).rename(index="Company:{}".format)
     gone = {party.uid for party in walk.exposed if party.defaulted}
     result = cascade(
         walk.origin.uid, walk.steps, firms["net_assets"].dropna().to_dict(), gone, loss_rate, threshold
@@ -77,16 +90,24 @@ def what_if(
         [(number, s.start_name, s.end_name, s.kind, loss, s.end) for number, s, loss in result.transfers],
         columns=["round", "from", "to", "kind", "loss", "uid"],
     ).astype({"loss": float})
+    held = views.holdings(seen_on)
+    lost = held[("Company:" + held["id"].astype("str")).isin(result.failed)]
     unsettled = (
         None if result.settled else f"This result is cut: losses were still moving after {ROUNDS} rounds."
     )
     return WhatIf(
         name=walk.origin.name,
         as_of=walk.as_of,
+        our_losses=_our_losses(firms, result.failed, loss_rate),
         losses=_losses(transfers, firms, result.failed),
         transfers=transfers.drop(columns="uid"),
         assumptions=(
             *provenance.warnings(graph),
+            f"Our funds lose {loss_rate:.0%} of what they hold of each firm that fails.",
+            *(
+                f"We also hold {formats.money(amount, str(currency))} of them, which is in no total."
+                for currency, amount in foreign_held(lost).items()
+            ),
             f"A guarantor pays all it guaranteed for a failed firm and loses {loss_rate:.0%} of that. "
             "Joint guarantors of a bond share it equally.",
             "An owner loses its stake in whatever net assets the firm loses; a failed firm loses them all.",
@@ -147,6 +168,12 @@ def cascade(
             total = max(worth, 0) if uid in failed else lost[uid]
             news[uid], written_off[uid] = total - written_off[uid], total
     return Cascade(transfers, failed, settled=not news)
+
+
+def _our_losses(firms: pd.DataFrame, failed: Mapping[str, int], loss_rate: float) -> pd.DataFrame:
+    table = firms.reindex(list(failed))[["name", "holding"]].assign(fails_in_round=list(failed.values()))
+    held = table[table["holding"] > 0].reset_index(drop=True)
+    return held.assign(loss=held["holding"] * loss_rate)
 
 
 def _losses(transfers: pd.DataFrame, firms: pd.DataFrame, failed: Mapping[str, int]) -> pd.DataFrame:

@@ -9,49 +9,51 @@ import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
+from kg import sample
+from kg.coverage import Coverage
 from kg.errors import InputError
 from risk import runs
 from risk.reports import backtest, validation, watchlist
+from risk.reports.backtesting import _cohort_days
+from risk.reports.precedents import Precedents
+from risk.reports.profiles import profiles
+from risk.tasks import load_task
 
 
 @pytest.fixture(scope="module")
-def replayed(desk):
+def report(desk):
     before = runs.list_runs(desk.home)
     report = backtest(desk, 2023, 2025, share=0.1)
     assert runs.list_runs(desk.home) == before
     return report
 
 
-def test_cohorts_are_scored_as_that_days_list_was(desk, replayed):
-    assert replayed.by_year["cohort"].tolist() == [date(2023, 5, 1), date(2024, 5, 1)]
-    assert "Cohorts after 2024-05-01 are left out" in replayed.notes[1]
-    cohort = replayed.cases[replayed.cases["cohort"] == date(2024, 5, 1)]
+def test_cohorts_are_scored_as_that_days_list_was(desk, report):
+    assert report.by_year["cohort"].tolist() == [date(2023, 5, 1), date(2024, 5, 1)]
+    assert "Left out: the cohorts of 2025-05-01" in report.notes[1]
+    cohort = report.cases[report.cases["cohort"] == date(2024, 5, 1)]
     listed = watchlist(desk, "2024-05-01").issuers.set_index("id")["pd"]
     assert cohort["pd"].tolist() == pytest.approx(listed[cohort["id"]].tolist())
 
 
-def test_the_figures_add_up(desk, replayed):
-    cases, defaults = replayed.cases, replayed.defaults
+def test_the_figures_add_up(desk, report):
+    cases, defaults = report.cases, report.defaults
     first = desk.query("MATCH (c:Company)-[:DEFAULTED]->(e) RETURN c.id AS id, min(e.date) AS day")
     assert defaults["event_date"].dt.date.tolist() == first.set_index("id")["day"][defaults["id"]].tolist()
-    assert replayed.variants["auc"].tolist() == pytest.approx(
+    assert report.variants["auc"].tolist() == pytest.approx(
         [
             roc_auc_score(cases["y"], cases.groupby("cohort")[column].rank(pct=True))
             for column in ("pd", "pd_no_graph", "pd_shuffled")
         ]
     )
-    assert replayed.variants["auc"].nunique() == 3
-    assert (
-        len(replayed.misses) + replayed.metrics["caught"]
-        == len(defaults)
-        == replayed.deciles["defaults"].sum()
-    )
-    assert replayed.by_ownership["cases"].sum() == replayed.by_year["cases"].sum() == len(cases)
+    assert report.variants["auc"].nunique() == 3
+    assert len(report.misses) + report.metrics["caught"] == len(defaults) == report.deciles["defaults"].sum()
+    assert report.by_ownership["cases"].sum() == report.by_year["cases"].sum() == len(cases)
     assert defaults["months_of_warning"].between(0, 24.1).all()
 
 
-def test_the_report_stands_alone_in_a_browser(replayed):
-    report = replace(replayed, cases=replayed.cases.assign(name="<img src=x> & " + replayed.cases["name"]))
+def test_the_report_stands_alone_in_a_browser(report):
+    report = replace(report, cases=report.cases.assign(name="<img src=x> & " + report.cases["name"]))
     with sync_playwright() as driver:
         page, requests = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
         page.on("request", lambda request: requests.append(request))
@@ -67,9 +69,9 @@ def test_the_report_stands_alone_in_a_browser(replayed):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"start": 2025}, "on record only up to 2025-05-01"),
+        ({"start": 2025}, "on record only from .* to 2025-05-01"),
         ({"start": 2024, "end": 2023}, "earlier start"),
-        ({"start": 2023, "as_of": "2024-01-01"}, "on record only up to 2024-01-01"),
+        ({"start": 2023, "as_of": "2024-01-01"}, "on record only from .* to 2024-01-01"),
         ({"start": "soon"}, "not a date"),
         ({"task": "rating"}, "forward task about firms"),
     ],
@@ -111,3 +113,19 @@ def test_a_surprise_is_far_from_the_expected_count():
         False,
         True,
     ]
+
+
+def test_cohorts_avoid_a_gap_in_the_default_record():
+    task = load_task(None)
+    coverage = Coverage.of([(date(2014, 1, 1), date(2021, 6, 1)), (date(2025, 3, 1), date(2025, 3, 1))])
+    assert _cohort_days(task, None, None, coverage) == ([date(year, 5, 1) for year in (2018, 2019, 2020)], [])
+    days, (note,) = _cohort_days(task, 2020, 2022, coverage)
+    assert days == [date(2020, 5, 1)]
+    assert "2021-05-01, 2022-05-01" in note
+
+
+def test_past_cases_avoid_a_gap_in_the_default_record(desk):
+    snapshot = desk.snapshot(sample.AS_OF)
+    gapped = Coverage.of([(date(2017, 1, 1), date(2020, 6, 1)), (date(2025, 3, 1), date(2025, 3, 1))])
+    cases = Precedents.of(replace(snapshot, coverage=gapped), profiles(snapshot)).cases
+    assert cases.loc[cases["is_past"], "period_end"].max() == pd.Timestamp("2018-12-31")

@@ -13,14 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-import risk
+from kg.coverage import Coverage
 from kg.dates import as_date, months_later
 from kg.errors import InputError
 from kg.store.size import require_room_for_graph
 from risk import runs
 from risk.capacity import BYTES, LIBRARIES
 from risk.reports import pages, provenance, scores, validation
-from risk.reports.holdings import check_share
 from risk.reports.profiles import profiles
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class Backtest:
     deciles: pd.DataFrame
     #: The model with the graph, without it and with shuffled edges, and the graph's ``gain`` in AUC.
     variants: pd.DataFrame
-    #: The points of each variant's ROC and CAP curves.
+    #: The points of the ROC and CAP curves, with the variant in ``series``.
     curves: pd.DataFrame
     notes: tuple[str, ...]
 
@@ -79,6 +78,13 @@ class Backtest:
     def misses(self) -> pd.DataFrame:
         """Every default that was not flagged on its cohort's day."""
         return self.defaults[~self.defaults["flagged"]]
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """The deciles as the points of a curve, with the interval of each default rate."""
+        low, high = validation.rate_intervals(self.deciles["defaults"], self.deciles["cases"])
+        points = {"x": self.deciles["mean_pd"], "y": self.deciles["default_rate"], "low": low, "high": high}
+        return pd.DataFrame(points).assign(curve="calibration", series=VARIANTS["real"][1])
 
     @property
     def verdict(self) -> str:
@@ -124,49 +130,48 @@ def backtest(
     share: float = scores.WATCH_SHARE,
     seed: int = 0,
 ) -> Backtest:
-    """Replay the cohorts from ``start`` to ``end``, a horizon apart; by default the last three that are over.
+    """Score the cohorts from ``start`` to ``end``, a horizon apart; by default the last three that are over.
 
-    A year alone means its 1 May. Outcomes are those on record by ``as_of``. The model and its settings
-    default to those of the current run. Nothing is saved or written back.
+    A year alone means its 1 May. Outcomes are those on record by ``as_of``. The task, the model and its
+    settings default to those of the current run. Nothing is saved or written back.
     """
-    from risk.tasks import load_task
+    from risk import training
 
-    check_share("share on watch", share)
+    scores.check_share("share on watch", share)
     require_room_for_graph(graph.store, "A back-test", BYTES, LIBRARIES)
-    history, question, current = graph.history(), load_task(task), runs.current(graph)
-    if question.kind != "forward" or question.node != "Company":
-        raise InputError(f"Task {question.name} cannot be replayed. Choose a forward task about firms.")
+    history, current = graph.history(), runs.current(graph)
+    question = _task(task, current)
     final = history.at(as_of)
-    if not final.defaults_until:
+    if not final.coverage.periods:
         raise InputError("A back-test needs defaults on record. Load a default report with `kg load PATH`.")
     model = model or (current.model if current else "auto")
     settings = current.settings if current and current.model == model else {}
-    fit = partial(risk.fit, history, model, question, seed=seed, **settings)
-    days, notes = _cohort_days(question, start, end, final.defaults_until)
+    fit = partial(training.fit, history, model, question, seed=seed, **settings)
+    days, notes = _cohort_days(question, start, end, final.coverage)
     cohorts, undated = {day: question.outcomes(history.at(day), final) for day in days}, final.undated()
     del final  # on a large graph, a snapshot is gigabytes
-    replays, refusals = [], []
+    tested, refusals = [], []
     for day, outcomes in cohorts.items():
         try:
-            replays.append(_replay(history, question, day, outcomes, fit, share))
+            tested.append(_test_cohort(history, question, day, outcomes, fit, share))
         except InputError as error:
             refusals.append(error)
             notes.append(f"The cohort of {day} is left out. {error}")
-    if not replays:
+    if not tested:
         raise refusals[-1]
-    cases = pd.concat([replay.cases for replay in replays], ignore_index=True)
+    cases = pd.concat([each.cases for each in tested], ignore_index=True)
     if cases["y"].nunique() < 2:
         raise InputError(
             f"The cohorts from {days[0]} to {days[-1]} hold no default to find. Choose other years."
         )
-    flags = pd.concat([replay.flags for replay in replays], axis=1).fillna(False).astype(bool)
+    flags = pd.concat([each.flags for each in tested], axis=1).fillna(False).astype(bool)
     cases["months_of_warning"] = validation.months_of_warning(cases[cases["y"] == 1], flags)
     if undated:
         notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
     sources = tuple(sorted(source.name for source in history.sources))
     return _judged(
         cases,
-        [replay.psi for replay in replays],
+        [each.psi for each in tested],
         model,
         question,
         share,
@@ -176,47 +181,69 @@ def backtest(
 
 
 @dataclass(frozen=True)
-class _Replay:
+class _TestedCohort:
     cases: pd.DataFrame
     #: Who was flagged at each review of the cohort's window, by the cohort's model.
     flags: pd.DataFrame
     psi: float | None
 
 
-def _cohort_days(
-    task: ForwardTask, start: date | str | int | None, end: date | str | int | None, recorded: date
-) -> tuple[list[date], list[str]]:
-    def day_from(value: date | str | int) -> date:
-        if str(value).isdecimal() and len(str(value)) == 4:
-            return as_date(f"{value}-{_COHORT_DAY[0]}-{_COHORT_DAY[1]}")
-        return as_date(value if isinstance(value, date) else str(value))
+def _task(named: str | Path | None, current: runs.Run | None) -> ForwardTask:
+    """The named task; else the current run's, with its horizon and what it hides, if that looks forward."""
+    from risk.predictor import Predictor
+    from risk.tasks import load_task
 
-    if end is None:
-        mays = (date(year, *_COHORT_DAY) for year in count(recorded.year, -1))
-        last = recorded if start else next(day for day in mays if task.window_end(day) <= recorded)
+    task = load_task(named)
+    if named is None and current and (own := Predictor.load(current.folder).task).kind == "forward":
+        task = own
+    if task.kind != "forward" or task.node != "Company":
+        raise InputError(f"Task {task.name} cannot be back-tested. Choose a forward task about firms.")
+    return task
+
+
+def _cohort_days(
+    task: ForwardTask, start: date | str | int | None, end: date | str | int | None, coverage: Coverage
+) -> tuple[list[date], list[str]]:
+    """The cohorts whose windows lie wholly inside the default record, and a note on those that do not."""
+
+    def on_record(day: date) -> bool:
+        return coverage.covers(day, task.window_end(day))
+
+    begins, ends = coverage.periods[0][0], coverage.periods[-1][1]
+    if end is not None:
+        last = _cohort_day(end)
+    elif start is not None:
+        last = ends
     else:
-        last = day_from(end)
-    first = day_from(start) if start else months_later(last, -task.horizon_months * (_DEFAULT_COHORTS - 1))
+        mays = (date(year, *_COHORT_DAY) for year in range(ends.year, begins.year - 1, -1))
+        last = next(filter(on_record, mays), ends)
+    first = _cohort_day(start) if start else months_later(last, -task.horizon_months * (_DEFAULT_COHORTS - 1))
     if first > last:
         raise InputError(f"No cohort lies from {first} to {last}. Give an earlier start.")
     asked = list(takewhile(last.__ge__, (months_later(first, task.horizon_months * k) for k in count())))
-    over = [day for day in asked if task.window_end(day) <= recorded]
-    if not over:
-        raise InputError(
-            f"Defaults are on record only up to {recorded}. Choose cohorts that had ended by then."
-        )
-    unfinished = f"Cohorts after {over[-1]} are left out: defaults are on record only up to {recorded}."
-    return over, [unfinished] if end and over != asked else []
+    usable = list(filter(on_record, asked))
+    if not usable:
+        raise InputError(f"Defaults are on record only {coverage}. Choose cohorts that lie inside that.")
+    # With no end given, nobody asked for the cohorts that are not over yet.
+    left_out = [str(day) for day in asked if day not in usable and (end or task.window_end(day) <= ends)]
+    note = f"Left out: the cohorts of {', '.join(left_out)}. Defaults are on record only {coverage}."
+    return usable, [note] if left_out else []
 
 
-def _replay(
+def _cohort_day(value: date | str | int) -> date:
+    if str(value).isdecimal() and len(str(value)) == 4:
+        return as_date(f"{value}-{_COHORT_DAY[0]}-{_COHORT_DAY[1]}")
+    return as_date(value if isinstance(value, date) else str(value))
+
+
+def _test_cohort(
     history: History,
     task: ForwardTask,
     day: date,
     outcomes: pd.DataFrame,
     fit: Callable[..., Predictor],
     share: float,
-) -> _Replay:
+) -> _TestedCohort:
     if outcomes.empty:
         raise InputError(f"No firm was in the cohort of {day}. Choose other years.")
     cases = outcomes[["y", "event_date"]].join(
@@ -245,7 +272,7 @@ def _replay(
         cohort=day, rank=scores.ranks(cases["pd"]), of=len(cases), flagged=scores.flagged(cases["pd"], share)
     )
     psi = validation.psi(before, cases["pd"]) if len(before) else None
-    return _Replay(cases.rename_axis("id").reset_index(), flags, psi)
+    return _TestedCohort(cases.rename_axis("id").reset_index(), flags, psi)
 
 
 def _judged(
@@ -291,8 +318,7 @@ def _judged(
         for column, title in VARIANTS.values()
     ]
     curves = [
-        metrics.curves(cases["y"], places[column]).assign(variant=title)
-        for column, title in VARIANTS.values()
+        metrics.curves(cases["y"], places[column]).assign(series=title) for column, title in VARIANTS.values()
     ]
     return Backtest(
         model=model,

@@ -1,4 +1,4 @@
-"""What the reports read from the graph. Each answer is kept on disk until the graph changes."""
+"""The views that reports read. Each is kept on disk until the graph changes."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg import library
+from kg.dates import as_date
 from kg.store import cache
-from risk.reports.positions import held, positions
+from kg.views.days import default_day
+from kg.views.groups import groups
+from kg.views.holdings import holdings, yuan_held
 from risk.reports.precedents import Precedents
 from risk.reports.profiles import profiles
 
@@ -22,12 +24,9 @@ if TYPE_CHECKING:
     from risk.runs import Run
     from risk.scene import Scene
 
-#: What a list of holdings brings with it. None of it is news about an issuer.
-_POSITIONS = ("HOLDS", "ISSUED", "HAS_CATEGORY")
 
-
-class Records:
-    """One report's view of the graph, which reads it only for answers that are not kept."""
+class CachedViews:
+    """One report's access to the graph, which it reads only for views that are not kept."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -52,47 +51,33 @@ class Records:
             self._snapshot = history.at(day)
         return self._snapshot
 
-    def last_known(self) -> date:
-        return self._value("last-known", None, lambda: self.history().last_known)
+    def default_day(self) -> date:
+        return self._value("default-day", None, lambda: default_day(self.history()))
 
-    def has_news(self, since: date) -> bool:
-        """Whether anything about an issuer became known after that day, up to today."""
-        span = pd.Timestamp(since), pd.Timestamp(date.today())
+    def days(self, as_of: date | str | None) -> tuple[date, date]:
+        """The day of a report's facts, and the day up to which it sees holdings and runs.
 
-        def look() -> bool:
-            return any(
-                frame["known_from"].between(*span, inclusive="right").any()
-                for kind, frame in self.history().edges.items()
-                if kind.relation not in _POSITIONS
-            )
-
-        return bool(self._value("news", span, look))
+        Neither of those moves the default day, so a report that names no day sees today's.
+        """
+        if as_of is None:
+            return self.default_day(), date.today()
+        return as_date(as_of), as_date(as_of)
 
     def fingerprint(self, day: date) -> str:
         return self._value("fingerprint", day, lambda: self.snapshot(day).fingerprint())
 
-    def positions(self, day: date) -> pd.DataFrame:
-        return self._frame("positions", day, lambda: positions(self.snapshot(day)))
+    def holdings(self, day: date) -> pd.DataFrame:
+        return self._frame("holdings", day, lambda: holdings(self.snapshot(day)))
 
-    def group_heads(self, day: date) -> pd.Series:
-        """The name of the group's head, by id, for the firms that are held and the others of their groups."""
-
-        def make() -> pd.DataFrame:
-            firms = [f"Company:{firm}" for firm in self.positions(day)["id"].dropna().unique()]
-            members = self.graph.store.read(
-                library.lookup("firm_group").text, firm=firms, as_of=day, draw=False
-            )
-            heads = {member["uid"].removeprefix("Company:"): member["head"] for member in members}
-            return pd.DataFrame({"head": heads}, dtype="str")
-
-        return self._frame("groups", day, make)["head"]
+    def groups(self, day: date) -> pd.DataFrame:
+        return self._frame("groups", day, lambda: groups(self.snapshot(day)))
 
     def profiles(self, day: date) -> pd.DataFrame:
         return self._frame("profiles", day, lambda: profiles(self.snapshot(day)))
 
-    def firms(self, day: date, held_on: date | None = None) -> pd.DataFrame:
-        """The profiles, with the ``holding`` of that day or of ``held_on``."""
-        return self.profiles(day).assign(holding=held(self.positions(held_on or day)))
+    def firms(self, day: date, held_on: date) -> pd.DataFrame:
+        """The profiles of ``day``, with the ``holding`` of ``held_on``."""
+        return self.profiles(day).assign(holding=yuan_held(self.holdings(held_on)))
 
     def precedents(self, day: date) -> Precedents:
         def make() -> dict[str, pd.DataFrame]:

@@ -91,3 +91,18 @@ def test_a_firm_with_no_ties_hits_nobody(graph):
     world = World()
     worth(world, X=1.0)
     assert losses(graph, world)[1].empty
+
+
+def test_our_own_loss_leads_the_answer(graph, cli):
+    world = World()
+    worth(world, X=1000.0, Weak=1.0, Strong=1e6)
+    for firm, amount in [("X", 100.0), ("Weak", 40.0), ("Strong", 7.0)]:
+        world.link(firm, "ISSUED", f"Bond:{firm}")
+        world.link("Portfolio:p", "HOLDS", f"Bond:{firm}", amount=amount)
+        world.link(firm, "GUARANTEES", "X", amount=500.0)
+    world.link("Portfolio:q", "HOLDS", "Bond:X", amount=9.0, currency="USD")
+    found, _ = losses(graph, world, loss_rate=0.5)
+    assert found.our_losses[["name", "loss"]].to_numpy().tolist() == [["X", 50], ["Weak", 20]]
+    assert "USD 9" in " ".join(found.assumptions)
+    printed = cli("kg", "what-if", "Company:X", "--loss-rate", "0.5", home=graph.home).out
+    assert "we lose ¥70;" in printed.splitlines()[0]

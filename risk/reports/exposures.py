@@ -10,11 +10,13 @@ import pandas as pd
 
 from kg import formats
 from kg.chains import Chains
-from kg.dates import day_of
 from kg.errors import InputError, StoreError
+from kg.views.holdings import foreign_held
 from risk.reports import provenance
-from risk.reports.records import Records
-from risk.reports.scores import latest_run, scores_of
+from risk.reports.cached import CachedViews
+from risk.reports.run_choice import run_for
+from risk.reports.scores import check_share
+from risk.reports.scoring import Scoring
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -29,6 +31,8 @@ class Exposure:
     """Our positions on one day. Every view adds up to the same total, in yuan."""
 
     as_of: date
+    #: The day whose facts gave the PDs. None if no run has scored the issuers.
+    scored_on: date | None
     loss_rate: float
     #: One row for each fund, security and issuer, with the issuer's group, region, industry and ``pd``.
     holdings: pd.DataFrame
@@ -63,7 +67,7 @@ class Exposure:
         return {
             **{
                 name: getattr(self, name)
-                for name in ("as_of", "total", "loss_rate", "expected_loss", "notes")
+                for name in ("as_of", "scored_on", "total", "loss_rate", "expected_loss", "notes")
             },
             **{name: table.to_dict("records") for name, table in tables.items() if table is not None},
         }
@@ -78,38 +82,40 @@ def exposure(
 ) -> Exposure:
     """Holdings with their expected loss: amount x PD x ``loss_rate``, with a PD of 1 for firms in default.
 
-    The PDs are those of the latest run that is no later than ``as_of``. Nothing is trained.
+    The PDs are the watch-list's for the day. Nothing is trained.
     """
     check_share("loss rate", loss_rate)
-    day = day_of(as_of)
+    views = CachedViews(graph)
+    day, seen_on = views.days(as_of)
     walk = None if name is None else graph.chains(name, depth, day, limit=10_000)
-    records = Records(graph)
-    rows = records.positions(day)
+    rows = views.holdings(seen_on)
     if rows.empty:
-        raise StoreError(f"No holdings were known on {day}. Load a list of them with `kg load PATH`.")
-    run = latest_run(graph, day)
-    firms = records.profiles(day).reindex(rows["id"]).set_axis(rows.index)
-    rows["issuer"] = firms["name"].fillna(_UNKNOWN)
-    rows["group"] = rows["id"].map(records.group_heads(day)).fillna(rows["issuer"])
+        raise StoreError(f"No holdings were known on {seen_on}. Load a list of them with `kg load PATH`.")
+    run = run_for(graph, seen_on)
+    scoring = Scoring(views, run, day) if run else None
+    firms = views.profiles(day).reindex(rows["id"]).set_axis(rows.index)
+    rows["issuer"] = rows["issuer"].fillna(_UNKNOWN)
+    rows["group"] = rows["id"].map(views.groups(day)["name"]).fillna(rows["issuer"])
     rows[["region", "industry"]] = firms[["region", "industry"]].fillna(_UNKNOWN)
-    scored = rows["id"].map(scores_of(run) if run else {}).astype(float)
+    scored = rows["id"].map(scoring.pds if scoring else {}).astype(float)
     rows["pd"] = scored.mask(firms["defaulted"].notna(), 1.0)
     rows["expected_loss"] = rows["amount"] * rows["pd"] * loss_rate
     notes = [
         *provenance.warnings(graph),
         f"Expected loss is amount × PD × a loss rate of {loss_rate:.0%}. A firm in default has a PD of 100%.",
-        f"PDs are from run {run.id}, as of {run.as_of}."
-        if run
-        else f"No run had scored the issuers by {day}. `kg watchlist --as-of {day}` makes one.",
+        *_origin_of_pds(scoring, day),
         *_caveats(rows, day),
         *([walk.cut] if walk and walk.cut else []),
     ]
-    return Exposure(day, loss_rate, rows, walk and _along(walk, rows, loss_rate), tuple(notes))
+    along = walk and _along(walk, rows, loss_rate)
+    return Exposure(day, scoring.scored_on if scoring else None, loss_rate, rows, along, tuple(notes))
 
 
-def check_share(what: str, value: float) -> None:
-    if not 0 < value <= 1:
-        raise InputError(f"The {what} must be above 0 and at most 1, such as 0.6 for 60%; not {value:g}.")
+def _origin_of_pds(scoring: Scoring | None, day: date) -> list[str]:
+    if scoring is None:
+        return [f"No run had scored the issuers by {day}. `kg watchlist --as-of {day}` makes one."]
+    origin = f"PDs are from run {scoring.run.id}, for the facts of {scoring.scored_on}."
+    return [origin, *filter(None, [scoring.warning])]
 
 
 def _caveats(rows: pd.DataFrame, day: date) -> list[str]:
@@ -120,10 +126,8 @@ def _caveats(rows: pd.DataFrame, day: date) -> list[str]:
         notes.append(
             f"{formats.money(matured)} is in bonds that have matured. Load a newer list of holdings."
         )
-    for currency, amount in rows.dropna(subset="foreign_amount").groupby("currency")["foreign_amount"]:
-        notes.append(
-            f"{formats.money(amount.sum(), str(currency))} is left out of the totals, which are yuan."
-        )
+    for currency, amount in foreign_held(rows).items():
+        notes.append(f"{formats.money(amount, str(currency))} is left out of the totals, which are yuan.")
     return notes
 
 

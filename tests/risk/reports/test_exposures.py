@@ -6,7 +6,7 @@ import pytest
 from kg.errors import InputError, StoreError
 from risk import runs
 from risk.reports import exposure
-from risk.reports.holdings import VIEWS
+from risk.reports.exposures import VIEWS
 from tests.kg.worlds import World
 
 DAY = date(2021, 1, 1)
@@ -42,7 +42,10 @@ def book(graph):
     world.write(graph)
     for as_of, value in [(DAY, 0.1), (date(2022, 1, 1), 0.9)]:
         table = pd.DataFrame({"label": "Company", "id": ["Parent", "Child"], "pd": value})
-        run = runs.Run(model="gbdt", task="issuer-default", as_of=as_of, seed=0, fingerprint="", writes="pd")
+        digest = graph.snapshot(as_of).fingerprint()
+        run = runs.Run(
+            model="gbdt", task="issuer-default", as_of=as_of, seed=0, fingerprint=digest, writes="pd"
+        )
         runs.save(graph.home, run, {"scores": table})
     return graph
 

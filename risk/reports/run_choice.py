@@ -1,0 +1,95 @@
+"""Which run answers for which day. Nothing here displaces the current run."""
+
+from __future__ import annotations
+
+import logging
+from datetime import date
+from typing import TYPE_CHECKING
+
+from kg.errors import InputError
+from risk import runs
+from risk.reports.cached import CachedViews
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+_log = logging.getLogger(__name__)
+
+
+def issuer_runs(graph: Graph) -> list[runs.Run]:
+    """The runs that gave firms a PD on the current run's task, the one to prefer first.
+
+    That is the current run, then those that once were, the latest first. Runs that reports trained come
+    last, so that looking at one day does not change the answer for another.
+    """
+    current, published = runs.current(graph), runs.published_ids(graph)
+    task, model = (current.task, current.model) if current else (None, "auto")
+
+    def preference(run: runs.Run) -> tuple[object, ...]:
+        was_current = run.id in published
+        return run == current, was_current, was_current or run.model == model, run.as_of, run.created
+
+    found = [run for run in runs.list_runs(graph.home) if task in (None, run.task) and _scores_firms(run)]
+    return sorted(found, key=preference, reverse=True)
+
+
+def run_for(graph: Graph, day: date, model: str | None = None) -> runs.Run | None:
+    """The first of :func:`issuer_runs` that dates from ``day`` or before."""
+    return next((run for run in issuer_runs(graph) if run.as_of <= day and model in (None, run.model)), None)
+
+
+def run_or_train(views: CachedViews, day: date, model: str | None = None) -> runs.Run:
+    """:func:`run_for` that day; if there is none, a new run, trained as the current one was."""
+    run = run_for(views.graph, day, model)
+    if run is None:
+        day = min(day, views.default_day())
+        run = _train(views, day, model)
+    if not _scores_firms(run):
+        raise nobody_scored(day)
+    return run
+
+
+def baseline_run(graph: Graph, run: runs.Run, day: date) -> runs.Run | None:
+    """The run whose recorded scores those that ``run`` gives for ``day`` are compared with.
+
+    For a later day it is the run itself. Otherwise it is the latest earlier one that was current before it.
+    """
+    if run.as_of < day:
+        return run
+    published = runs.published_ids(graph)
+    earlier = [
+        other
+        for other in issuer_runs(graph)
+        if other.id in published and other.as_of < day and other.created < run.created
+    ]
+    return max(earlier, key=lambda other: (other.as_of, other.created), default=None)
+
+
+def nobody_scored(day: date) -> InputError:
+    return InputError(
+        f"No issuer could be given a PD as of {day}. Load recent statements, or choose --as-of."
+    )
+
+
+def _scores_firms(run: runs.Run) -> bool:
+    return run.writes == "pd" and bool(run.table("scores", ["label"])["label"].eq("Company").any())
+
+
+def _train(views: CachedViews, day: date, model: str | None) -> runs.Run:
+    """The scores go onto the nodes only if no run is current and they are of the default day."""
+    from risk.models import MODELS
+    from risk.predictor import Predictor
+    from risk.training import train
+
+    if model not in (None, *MODELS):
+        raise InputError(f"Model {model!r} gives no PD. Choose from {', '.join(MODELS)}.")
+    graph, current = views.graph, runs.current(views.graph)
+    is_default_day = day == views.default_day()
+    views.forget()
+    _log.info("No run dates from %s or before, so one is being trained", day)
+    if current is None:
+        return train(graph, model or "auto", as_of=day, publish=is_default_day)
+    task = Predictor.load(current.folder).task
+    if model not in (None, current.model):
+        return train(graph, model, task, as_of=day, publish=False)
+    return train(graph, current.model, task, as_of=day, seed=current.seed, publish=False, **current.settings)

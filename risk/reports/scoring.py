@@ -1,0 +1,148 @@
+"""One run applied to one day's facts. Every report takes its PDs and their date from here."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Callable
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from kg import formats
+from kg.columns import among
+from kg.errors import InputError
+from risk.reports import reasons
+from risk.reports.cached import CachedViews
+from risk.reports.scores import ranks, scores_of
+from risk.runs import Run
+
+if TYPE_CHECKING:
+    from risk.predictor import Predictor
+    from risk.scene import Scene
+
+#: What is kept in a run's folder, so that a list can be read again without the model. The number is the
+#: version of its format. What was worked out for other facts than the run's own is in a folder below it.
+_FOLDER = "watchlist-1"
+_EXPLAINED_AT_ONCE = 5000
+
+_log = logging.getLogger(__name__)
+
+
+class Scoring:
+    """The PDs that ``run`` gives for ``day``, worked out once and kept with the run.
+
+    If its model may not or cannot be loaded, and nothing is kept, they are those that it recorded, and
+    :attr:`warning` says that they are out of date.
+    """
+
+    def __init__(self, views: CachedViews, run: Run, day: date, *, load_model: bool = True) -> None:
+        self.run, self.day = run, day
+        self._views, self._load_model = views, load_model
+        #: Why the model could not be loaded, if that was tried.
+        self.obstacle: str | None = None
+        firms = views.profiles(day)
+        self.in_default = firms.index[firms["defaulted"].notna()]
+
+        self._folder = run.folder / _FOLDER
+        self.is_up_to_date = (run.as_of, run.fingerprint) == (day, views.fingerprint(day))
+        applied = None if self.is_up_to_date else self._applied()
+        pds = scores_of(run) if applied is None else applied
+        #: By id. A firm in default has none, whatever the run recorded.
+        self.pds = pds[among(pds.index, firms.index[firms["defaulted"].isna()])]
+        #: The day whose facts gave the PDs.
+        self.scored_on = day if self.is_up_to_date else run.as_of
+
+    @cached_property
+    def predictor(self) -> Predictor | None:
+        if not self._load_model:
+            return None
+        from risk.predictor import Predictor
+
+        try:
+            return Predictor.load(self.run.folder)
+        except InputError as error:
+            self.obstacle = str(error)
+            return None
+
+    @cached_property
+    def scene(self) -> Scene | None:
+        return self._views.scene(self.run, self.predictor, self.day) if self.predictor else None
+
+    @property
+    def warning(self) -> str | None:
+        """Why the PDs may not be taken at face value, or None."""
+        if not self.is_up_to_date:
+            advice = self.obstacle or f"`kg watchlist --as-of {self.day}` applies the run to the newer facts."
+            return (
+                f"These are the PDs recorded for {self.scored_on}. They are out of date for any fact that "
+                f"has changed since. {advice}"
+            )
+        if self.day > (newest := self._views.default_day()):
+            return f"The newest facts are of {newest}, so the PDs for {self.day} know of nothing since."
+        return None
+
+    def reasons(self) -> pd.DataFrame:
+        """The three strongest reasons for each of the riskiest firms; no rows if they are not worked out."""
+        kept = self._kept(self._folder / "reasons.parquet", self._find_reasons)
+        if kept is None:
+            kinds = dict.fromkeys([*reasons.COLUMNS, "text"], "str") | {"pd_without": "float", "place": "int"}
+            return pd.DataFrame(columns=list(kinds)).astype(kinds)
+        return kept
+
+    def looking_back(self, then: date) -> pd.Series:
+        """The same model's PDs for the facts of an earlier day, if it has a view of them."""
+
+        def score(predictor: Predictor) -> pd.DataFrame:
+            snapshot = self._views.snapshot(then)
+            if predictor.task.kind != "forward" or predictor.task.scored(snapshot).empty:
+                return pd.DataFrame({"pd": []})
+            # The model has learnt of the defaults since, so its earlier view of those firms is hindsight.
+            return predictor.scene(snapshot).score().drop(self.in_default, errors="ignore").to_frame()
+
+        kept = self._kept(self._folder / "earlier.parquet", score)
+        return pd.Series(dtype=float) if kept is None else kept["pd"].astype(float)
+
+    def _applied(self) -> pd.Series | None:
+        folder = self._folder / f"{self.day}-{self._views.fingerprint(self.day)}"
+
+        def score(predictor: Predictor) -> pd.DataFrame:
+            _log.info("Applying run %s to the facts of %s", self.run.id, self.day)
+            for outdated in self._folder.glob(f"{self.day}-*"):
+                if outdated != folder:
+                    shutil.rmtree(outdated, ignore_errors=True)
+            return self._views.scene(self.run, predictor, self.day).score().to_frame()
+
+        # Without the model, the run's own scores with their reasons tell more than newer ones with none.
+        if not self._load_model and not (folder / "reasons.parquet").exists():
+            return None
+        if (kept := self._kept(folder / "scores.parquet", score)) is None:
+            return None
+        self._folder, self.is_up_to_date = folder, True
+        return kept["pd"]
+
+    def _find_reasons(self, predictor: Predictor) -> pd.DataFrame:
+        riskiest = self.pds.index[ranks(self.pds) <= reasons.MOST_EXPLAINED]
+        _log.info("Finding the reasons for %s", formats.count(len(riskiest), "score"))
+        scene, tops = self._views.scene(self.run, predictor, self.day), []
+        for start in range(0, len(riskiest), _EXPLAINED_AT_ONCE):
+            ids = riskiest[start : start + _EXPLAINED_AT_ONCE]
+            rows = reasons.counterfactuals(scene, self.pds, ids, self.in_default)
+            tops.append(reasons.top_reasons(rows, self.pds))
+        return pd.concat(tops, ignore_index=True)
+
+    def _kept(self, path: Path, make: Callable[[Predictor], pd.DataFrame]) -> pd.DataFrame | None:
+        """The table at ``path``, which is made first if the model is to be had."""
+        if not path.exists():
+            if self.predictor is None:
+                return None
+            table = make(self.predictor)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=path.parent) as scratch:
+                table.to_parquet(Path(scratch) / path.name)
+                (Path(scratch) / path.name).replace(path)
+        return pd.read_parquet(path)

@@ -1,0 +1,180 @@
+"""Which score is shown: a report applies the current run to the day's facts, and changes nothing."""
+
+import json
+import shutil
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pandas as pd
+import pytest
+
+import risk
+from kg import sample
+from kg.errors import InputError, StoreError
+from kg.views.days import default_day
+from risk import runs
+from risk.predictor import Predictor
+from risk.reports import backtest, explain, exposure, watchlist
+from tests.conftest import clear
+
+NEXT_DAY = sample.AS_OF + timedelta(days=1)
+
+
+@pytest.fixture(scope="module")
+def loaded(scratch_server, tmp_path_factory):
+    """A generated market whose facts may be changed, and the run that each test finds current."""
+    graph = clear(scratch_server)
+    graph.load(*sample.write_market(tmp_path_factory.mktemp("files"), firms=200, seed=1), as_of=sample.AS_OF)
+    return graph, risk.train(graph, "logistic", folds=2)
+
+
+@pytest.fixture
+def fund(loaded):
+    graph, first = loaded
+    yield graph
+    runs.publish(graph, first)
+    runs.prune(graph, keep=0)
+
+
+@contextmanager
+def news(graph, as_of, **columns):
+    before = set(graph.sources()["id"])
+    graph.load(pd.DataFrame(columns), as_of=as_of)
+    try:
+        yield
+    finally:
+        graph.unload(*set(graph.sources()["id"]) - before)
+
+
+def pds(found):
+    return found.issuers.set_index("id")["pd"]
+
+
+def on_nodes(graph):
+    rows = graph.query("MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN c.id AS id, c.pd AS pd")
+    return rows.set_index("id")["pd"].to_dict()
+
+
+def test_a_later_default_leaves_the_list_and_the_same_run_scores_the_rest(fund):
+    before, nodes = watchlist(fund), on_nodes(fund)
+    riskiest = before.issuers.iloc[0]
+    with news(fund, NEXT_DAY, issuer=[riskiest["name"]], default_date=[NEXT_DAY]):
+        stored = watchlist(fund, train=False)
+        assert (stored.as_of, stored.scored_on, stored.is_up_to_date) == (NEXT_DAY, sample.AS_OF, False)
+        assert "out of date" in stored.warning
+        assert riskiest["id"] not in pds(stored)
+
+        after = watchlist(fund)
+        assert (after.run, after.scored_on, after.warning) == (before.run, NEXT_DAY, None)
+        assert after.leavers.set_index("id").loc[riskiest["id"], "why"] == "defaulted"
+        assert after.since == sample.AS_OF
+        assert watchlist(fund, train=False).issuers.equals(after.issuers)
+        assert (runs.list_runs(fund.home), on_nodes(fund)) == ([before.run], nodes)
+
+
+def test_a_restatement_moves_its_firm_in_every_report_and_hardly_another(fund):
+    before = watchlist(fund)
+    firm = before.issuers.query("holding > 0").iloc[-1]
+    restated = {
+        "period_end": "2024-12-31",
+        "debt_ratio": 0.99,
+        "return_on_assets": -0.3,
+        "interest_cover": -5,
+    }
+    with news(fund, NEXT_DAY, company=[firm["name"]], **restated):
+        after = watchlist(fund)
+        moved = (pds(after) / pds(before) - 1).abs()
+        assert moved.idxmax() == firm["id"]
+        assert moved[firm["id"]] > 0.25 > moved.quantile(0.98)
+        own = pds(after)[firm["id"]]
+        assert explain(fund, firm["name"]).pd == pytest.approx(own)
+        assert set(exposure(fund).holdings.set_index("id").loc[[firm["id"]], "pd"]) == {own}
+
+
+def test_a_correction_under_the_same_date_is_scored_again(fund):
+    before = watchlist(fund)
+    firm = before.issuers.iloc[-1]
+    with news(fund, sample.AS_OF, company=[firm["name"]], date="2025-04-29", rating="CCC", agency="Frank"):
+        assert not watchlist(fund, train=False).is_up_to_date
+        assert pds(watchlist(fund))[firm["id"]] != firm["pd"]
+    assert watchlist(fund, train=False).is_up_to_date
+
+
+def test_one_run_is_current_for_the_nodes_the_list_and_the_query(fund):
+    earlier = risk.train(fund, "logistic", as_of="2024-06-30", folds=2)
+    later = risk.train(fund, "logistic", seed=1, folds=3)
+    for run in (earlier, later):
+        runs.publish(fund, run)
+        assert watchlist(fund).run == run
+        assert set(fund.named("riskiest_issuers")["run"]) == {run.id}
+    assert watchlist(fund).since == earlier.as_of
+    assert watchlist(fund, "2024-12-31").run == earlier
+    assert set(fund.named("riskiest_issuers", as_of="2024-12-31")["run"]) == {earlier.id}
+
+
+def test_looking_at_other_days_and_models_changes_nothing(fund):
+    before, nodes = watchlist(fund), on_nodes(fund)
+    past = watchlist(fund, "2024-06-30")
+    assert past.run.as_of.isoformat() == "2024-06-30"
+    assert watchlist(fund, "2024-09-30").run == past.run
+    assert watchlist(fund, "2024-08-31", "agency").run.model == "agency"
+    assert watchlist(fund, "2024-09-30").run == past.run
+
+    future = watchlist(fund, sample.AS_OF + timedelta(days=90))
+    assert future.run == before.run
+    assert f"The newest facts are of {sample.AS_OF}" in future.warning
+
+    after = watchlist(fund)
+    assert (after.as_of, after.since, after.run) == (before.as_of, before.since, runs.current(fund))
+    for table in ("issuers", "entrants", "leavers"):
+        assert getattr(after, table).equals(getattr(before, table))
+    assert (default_day(fund.history()), on_nodes(fund)) == (sample.AS_OF, nodes)
+
+
+def test_todays_holdings_show_beside_the_default_days_scores(fund):
+    before = watchlist(fund)
+    firm = before.issuers[before.issuers["holding"].isna()].iloc[0]
+    with news(fund, None, portfolio=["new fund"], company=[firm["name"]], amount=[7e6]):
+        after = watchlist(fund, train=False)
+        assert (after.as_of, after.is_up_to_date) == (sample.AS_OF, True)
+        assert after.issuers.set_index("id").loc[firm["id"], "holding"] == 7e6
+        assert exposure(fund).by("fund").set_index("fund").loc["new fund", "pd"] == pytest.approx(firm["pd"])
+
+
+def test_a_back_test_takes_the_current_runs_horizon_and_hides_what_it_hides(fund, tmp_path):
+    task = tmp_path / "blind.toml"
+    task.write_text('name = "blind"\nkind = "forward"\nhorizon_months = 18\nhide = ["RATED"]\n')
+    risk.train(fund, "logistic", task, folds=2)
+    report = backtest(fund, 2023, 2023)
+    assert (report.task, report.horizon_months) == ("blind", 18)
+    blind = risk.fit(fund.history(), "logistic", task, as_of="2023-05-01", folds=2)
+    expected = blind.scene(fund.snapshot("2023-05-01")).score(report.cases["id"])
+    assert report.cases["pd"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_a_model_that_cannot_be_loaded_leaves_what_it_recorded(fund, monkeypatch):
+    def refuse(*_):
+        raise InputError("It is too old. Run `kg-train`.")
+
+    before = watchlist(fund)
+    monkeypatch.setattr(Predictor, "load", refuse)
+    with news(fund, "2025-05-09", company=["Newcomer"], date="2025-05-09", rating="A"):
+        after = watchlist(fund)
+        assert after.issuers.equals(before.issuers)
+        assert str(sample.AS_OF) in after.warning and "kg-train" in after.warning
+        first = before.issuers.iloc[0]
+        found = explain(fund, first["name"])
+        assert (found.pd, found.scored_on, found.reasons[0]) == (first["pd"], sample.AS_OF, first["reason_1"])
+        assert "It is too old" in found.to_html()
+        assert after.warning in exposure(fund).notes
+
+
+def test_a_current_run_without_its_folder_is_said_so(fund, cli):
+    lost = risk.train(fund, "logistic", seed=1, folds=2)
+    shutil.rmtree(lost.folder)
+    for report in (watchlist, exposure):
+        with pytest.raises(StoreError, match=f"{lost.id}, has no folder .* `kg runs use`"):
+            report(fund)
+    listed = cli("kg", "runs", "--json", home=fund.home)
+    assert [run["current"] for run in json.loads(listed.out)] == [False]
+    assert lost.id in listed.err

@@ -1,0 +1,39 @@
+"""What a page says when its PDs are not those of its day's facts."""
+
+from datetime import date
+
+import streamlit as st
+
+from risk.reports import Watchlist
+from ui.explorer import blocks, jobs, workspace
+from ui.explorer.words import t
+
+
+def warn(watch: Watchlist | None, day: date) -> None:
+    """On any page that shows PDs: say so if they are out of date, and offer to score the day."""
+    if watch and not watch.is_up_to_date:
+        text = t(
+            "These PDs are of {scored_on}, and are out of date for {day}.", scored_on=watch.scored_on, day=day
+        )
+        _offer(text, t("Score again"), day)
+    elif watch and watch.warning:
+        blocks.notice(watch.warning, "warning")
+
+
+def offer_list(watch: Watchlist | None, day: date) -> None:
+    """On the watch-list: likewise, and offer to make what the list still lacks."""
+    warn(watch, day)
+    if watch is None:
+        _offer(t("No model had scored the issuers by {day}.", day=day), t("Train and score"), day)
+    elif watch.is_up_to_date and watch.reasons.empty:
+        _offer(t("The reasons have not been worked out yet."), t("Work them out"), day)
+
+
+def _offer(text: str, label: str, day: date) -> None:
+    """Scoring needs the model, so a command does it."""
+    jobs.progress(quiet_when_done=True)
+    dated = [f"--as-of={day}"] if workspace.named_day(day) else []
+    with st.container(horizontal=True, vertical_alignment="center"):
+        blocks.notice(text, "warning")
+        command = ("kg", "watchlist", *dated)
+        st.button(label, type="primary", on_click=jobs.start, args=command, disabled=jobs.running())
