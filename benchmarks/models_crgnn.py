@@ -15,13 +15,12 @@ from models import BENCHMARKS, read, summary
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv, GCNConv, HANConv, HGTConv, RGCNConv
 
+import risk
 from gnn.crgnn import CRGNN
 from gnn.network import Network
 from kg.history import History
-from risk.evaluation import judge
 from risk.models.graph_networks import Crgnn
 from risk.tasks import parse_task
-from risk.training import Problem
 
 LABEL = "loan-dispute"
 
@@ -75,10 +74,11 @@ VARIANTS: dict[str, dict[str, Any]] = {
 
 def trial(history: History, variant: str, seed: int) -> dict[str, float]:
     kind = Crgnn if variant.startswith("crgnn") else StockModel
-    model = kind(variant, VARIANTS[variant], seed=seed, device="cpu")
+    model = kind(variant, {}, seed=seed, device="cpu")
     task = parse_task({"name": LABEL, "kind": "label", "label": LABEL, "hide": ["ties"]})
-    problem = Problem.pose(history, model, task, None)
-    found = judge(model, problem.sample, problem.task, problem.view, baselines=False).metrics["test"]
+    found = risk.evaluate(history, model, task, seed=seed, baselines=False, **VARIANTS[variant]).metrics[
+        "test"
+    ]
     return {name: found[name] for name in ("auc", "accuracy", "f1", "ari", "nmi")}
 
 

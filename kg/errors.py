@@ -13,6 +13,10 @@ class InputError(CreditGraphError):
     """A file, name or option is wrong or ambiguous."""
 
 
+class ModelUnavailable(InputError):
+    """A run's scores and tables can be read, but its model cannot be applied."""
+
+
 class QueryError(CreditGraphError):
     """Typed Cypher is invalid, refused or too slow."""
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from kg.errors import InputError
-from kg.exporters import triples
 from kg.schema import RELATIONS
 from kg.snapshot import Snapshot
+from kg.views.triples import triples
 
 
 def save(snapshot: Snapshot, path: Path) -> dict[str, object]:
@@ -25,7 +25,7 @@ def save(snapshot: Snapshot, path: Path) -> dict[str, object]:
             nx.write_graphml(snapshot.to_networkx(), path)
         case ".tsv":
             found = triples(snapshot)
-            names = (found.entities, pd.Index(found.relations), found.entities)
+            names = (found.entities, found.relations, found.entities)
             columns = {
                 at: name[column] for at, (name, column) in enumerate(zip(names, found.ids.T, strict=True))
             }

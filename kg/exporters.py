@@ -6,14 +6,14 @@ outcome must not travel with the inputs.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from kg.frames import Frames
 from kg.schema import EdgeType
-from kg.snapshot import Snapshot
+from kg.views.triples import triples
 from kg.workspace import house_pykeen
 
 if TYPE_CHECKING:
@@ -21,68 +21,36 @@ if TYPE_CHECKING:
     from pykeen.triples import TriplesFactory
     from torch_geometric.data import HeteroData
 
-
-@dataclass(frozen=True)
-class Triples:
-    """A snapshot as numbered triples."""
-
-    #: Every node, as ``Label:id``.
-    entities: pd.Index
-    relations: list[str]
-    #: Shape (n, 3): head, relation, tail. Parallel relationships give one triple.
-    ids: np.ndarray
-    #: Shape (n,): ``train``, ``valid`` or ``test`` where a triples folder gave a split, else None.
-    split: np.ndarray | None
+_NUMBERS = ["float", "boolean"]
 
 
-def triples(snapshot: Snapshot) -> Triples:
-    nodes, edges = _inputs(snapshot)
-    first = dict(zip(nodes, np.cumsum([0, *map(len, nodes.values())]), strict=False))
-    names = {kind: frame.get("relation", kind.relation) for kind, frame in edges.items()}
-    relations = pd.Index(sorted({name for given in names.values() for name in pd.Series(given).unique()}))
-    parts = [
-        pd.DataFrame(
-            {
-                "head": frame["head"] + first[kind.head],
-                "relation": np.resize(relations.get_indexer(pd.Series(names[kind])), len(frame)),
-                "tail": frame["tail"] + first[kind.tail],
-                **({"split": frame["split"]} if "split" in frame else {}),
-            }
-        ).drop_duplicates()
-        for kind, frame in edges.items()
-    ]
-    rows = pd.concat(parts or [pd.DataFrame(columns=["head", "relation", "tail"])])
-    given = "split" in rows and rows["split"].notna().any()
-    return Triples(
-        entities=pd.Index([], dtype="str").append([_uids(label, frame) for label, frame in nodes.items()]),
-        relations=list(relations),
-        ids=np.array(rows[["head", "relation", "tail"]], dtype="int64", order="C"),
-        split=rows["split"].fillna("train").to_numpy() if given else None,
-    )
+def to_pyg(snapshot: Frames) -> HeteroData:
+    """Numbers and flags become ``x`` and ``edge_attr``, and ``columns`` names them.
 
-
-def to_pyg(snapshot: Snapshot) -> HeteroData:
-    """Numbers and flags become ``x`` and ``edge_attr``, with NaN where unknown; ``columns`` names them."""
+    Stock layers spread one NaN everywhere and fail on a type with no columns. So an unknown value is 0 and
+    false in ``known``, and a node type with no numbers has one column of ones.
+    """
     import torch
     from torch_geometric.data import HeteroData
 
-    def fill(store: Any, name: str, frame: pd.DataFrame) -> None:
-        numbers = frame.select_dtypes(["float", "boolean"])
-        store.columns = list(numbers.columns)
-        store[name] = torch.tensor(numbers.to_numpy("float32", na_value=np.nan))
+    def fill(store: Any, name: str, numbers: pd.DataFrame) -> None:
+        values = torch.tensor(numbers.to_numpy("float32", na_value=np.nan))
+        store.columns, store.known = list(numbers.columns), values.isfinite()
+        store[name] = values.where(store.known, 0)
 
     data = HeteroData()
     nodes, edges = _inputs(snapshot)
     for label, frame in nodes.items():
         data[label].ids = frame.index.tolist()
-        fill(data[label], "x", frame)
+        numbers = frame.select_dtypes(_NUMBERS)
+        fill(data[label], "x", numbers if len(numbers.columns) else numbers.assign(constant=1.0))
     for kind, frame in edges.items():
         data[tuple(kind)].edge_index = torch.from_numpy(np.stack([frame["head"], frame["tail"]]))
-        fill(data[tuple(kind)], "edge_attr", frame)
+        fill(data[tuple(kind)], "edge_attr", frame.select_dtypes(_NUMBERS))
     return data
 
 
-def to_pykeen(snapshot: Snapshot) -> TriplesFactory:
+def to_pykeen(snapshot: Frames) -> TriplesFactory:
     house_pykeen()
     import torch
     from pykeen.triples import TriplesFactory
@@ -95,7 +63,7 @@ def to_pykeen(snapshot: Snapshot) -> TriplesFactory:
     )
 
 
-def to_networkx(snapshot: Snapshot) -> nx.MultiDiGraph:
+def to_networkx(snapshot: Frames) -> nx.MultiDiGraph:
     """Nodes have ``label`` and ``id``, and edges have ``type``, beside their known properties."""
     import networkx as nx
 
@@ -112,7 +80,7 @@ def to_networkx(snapshot: Snapshot) -> nx.MultiDiGraph:
     return graph
 
 
-def _inputs(snapshot: Snapshot) -> tuple[dict[str, pd.DataFrame], dict[EdgeType, pd.DataFrame]]:
+def _inputs(snapshot: Frames) -> tuple[dict[str, pd.DataFrame], dict[EdgeType, pd.DataFrame]]:
     return (
         {label: frame for label, frame in snapshot.nodes.items() if len(frame) and label != "Label"},
         {kind: frame for kind, frame in snapshot.edges.items() if len(frame) and kind.tail != "Label"},

@@ -11,7 +11,10 @@ from kg.findings import Finding
 from kg.snapshot import Snapshot
 
 #: The property that divides a relationship type into parts, of which one alone may leak.
-_PARTS = {"IN_INDUSTRY": "level", "LOCATED_IN": "level", "HAS_CATEGORY": "kind", "RATED": "kind"}
+_PARTS = {
+    **dict.fromkeys(["IN_INDUSTRY", "LOCATED_IN"], "level"),
+    **dict.fromkeys(["HAS_CATEGORY", "RATED", "RELATED_TO", "GUARANTEES"], "kind"),
+}
 
 
 def leaks(snapshot: Snapshot, label: str, outcome: pd.Series) -> list[Finding]:
@@ -47,6 +50,14 @@ def leaks(snapshot: Snapshot, label: str, outcome: pd.Series) -> list[Finding]:
     return found + list(_hindsight(snapshot, label, rows[failed]))
 
 
+def parts_of(relation: str, edges: pd.DataFrame) -> pd.Series:
+    """The part of its type that each relationship is in, such as ``RATED.latest``; else the type itself."""
+    key = edges[_PARTS[relation]] if relation in _PARTS else pd.Series(np.nan, edges.index)
+    codes, values = pd.factorize(key)
+    names = [relation, *(f"{relation}.{str(value).removesuffix('.0')}" for value in values)]
+    return pd.Series(pd.Categorical.from_codes(codes + 1, names), edges.index)
+
+
 def _presence(snapshot: Snapshot, label: str) -> Iterator[tuple[str, np.ndarray]]:
     """For each property, relationship type and part of one, which nodes of ``label`` have it."""
     nodes = snapshot.nodes[label]
@@ -54,11 +65,12 @@ def _presence(snapshot: Snapshot, label: str) -> Iterator[tuple[str, np.ndarray]
         yield name, nodes[name].notna().to_numpy()
     linked: dict[str, np.ndarray] = {}
     for kind, edges in snapshot.edges.items():
-        part = _PARTS.get(kind.relation)
         for end in (end for end in ("head", "tail") if getattr(kind, end) == label and kind.tail != "Label"):
-            for value, group in edges.groupby(part) if part else [("", edges)]:
-                subject = f"{kind.relation}.{str(value).removesuffix('.0')}" if part else kind.relation
-                linked.setdefault(subject, np.zeros(len(nodes), dtype=bool))[group[end]] = True
+            parts = list(edges[end].groupby(parts_of(kind.relation, edges), observed=True))
+            # Many kinds of tie, each too rare to tell, may give the outcome away together.
+            whole = [(kind.relation, edges[end])] if kind.relation in ("RELATED_TO", "GUARANTEES") else []
+            for subject, rows in [*parts, *whole]:
+                linked.setdefault(str(subject), np.zeros(len(nodes), dtype=bool))[rows] = True
     yield from linked.items()
 
 

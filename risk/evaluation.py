@@ -1,7 +1,7 @@
 """A model on held-out cases, beside the simple baselines and beside itself without the graph."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,13 @@ import pandas as pd
 
 from kg.columns import among
 from risk import metrics
-from risk.inputs import View
+from risk.datasets.dataset import Dataset
+from risk.datasets.splits import holdouts
 from risk.models import create
 from risk.models.base import Model
 from risk.models.logistic import agency_grades
 from risk.predictor import Predictor
-from risk.sample import Sample, holdouts
-from risk.tasks import ForwardTask, Task
+from risk.tasks import ForwardTask
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +33,12 @@ class Evaluation:
     predictor: Predictor | None
 
 
-def judge(model: Model, sample: Sample, task: Task, view: View, *, baselines: bool = True) -> Evaluation:
+def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
     """Nothing about a held-out case's outcome reaches the model, its calibration or its threshold."""
-    folds, protocol = holdouts(sample.cases, task, model.seed)
-    rivals = _rivals(model, sample) if baselines else {}
+    folds, protocol = holdouts(data.cases, data.task, model.seed)
+    rivals = _rivals(model, data) if baselines else {}
     found: dict[str, list[tuple[np.ndarray, float]]] = {}
-    findings = []
+    further = []
     for number, (train, held) in enumerate(folds, 1):
         log.info(
             "Testing %s (%d of %d): %d cases, %d held out",
@@ -48,37 +48,35 @@ def judge(model: Model, sample: Sample, task: Task, view: View, *, baselines: bo
             len(train),
             len(held),
         )
-        seen, unseen = sample.take(train), sample.take(held)
-        predictor = Predictor.fit(model, seen, task, view)
-        found.setdefault("test", []).append((predictor.probabilities(unseen.inputs), predictor.threshold))
-        findings.append(predictor.model.findings(unseen))
-        for name, p in predictor.model.members(unseen.inputs).items():
+        seen, unseen = data.take(train), data.take(held)
+        predictor = Predictor.fit(model, seen)
+        found.setdefault("test", []).append(_predicted(predictor, unseen))
+        further.append(predictor.model.measures(unseen))
+        for name, p in predictor.model.members(unseen, range(predictor.folds)).items():
             found.setdefault(name, []).append((p, 0.5))
         for name, rival in rivals.items():
-            other = Predictor.fit(rival, seen.without_graph(), task, view)
-            found.setdefault(name, []).append(
-                (other.probabilities(unseen.inputs.without_graph()), other.threshold)
-            )
+            other = Predictor.fit(rival, seen.without_graph())
+            found.setdefault(name, []).append(_predicted(other, unseen.without_graph()))
 
-    cases = sample.cases.iloc[np.concatenate([held for _, held in folds])].reset_index(drop=True)
-    y, groups, two = cases["y"].to_numpy(), cases["group"].to_numpy(), len(sample.classes) == 2
+    cases = data.cases.iloc[np.concatenate([held for _, held in folds])].reset_index(drop=True)
+    y, groups, two = cases["y"].to_numpy(), cases["group"].to_numpy(), len(data.classes) == 2
     scores = {
         name: np.concatenate([p[:, 1] if two else p for p, _ in parts]) for name, parts in found.items()
     }
 
     def measured(name: str, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         if not two:
-            return metrics.multiclass(y[rows], scores[name][rows], groups[rows], sample.classes)
+            return metrics.multiclass(y[rows], scores[name][rows], groups[rows], data.classes)
         flagged = np.concatenate([p[:, 1] >= threshold for p, threshold in found[name]])
         return metrics.binary(y[rows], scores[name][rows], groups[rows], flagged[rows])
 
     results: dict[str, Any] = {
-        "test": measured("test") | pd.DataFrame(findings).mean().to_dict(),
+        "test": measured("test") | pd.DataFrame(further).mean().to_dict(),
         "baselines": {name: measured(name) for name in rivals},
         "members": {name: measured(name) for name in found if name != "test" and name not in rivals},
     }
     notes = [protocol]
-    given = len(folds) == 1 and not isinstance(task, ForwardTask)
+    given = len(folds) == 1 and not isinstance(data.task, ForwardTask)
     if given and (overlap := among(cases["group"], seen.cases["group"])).any():
         notes.append(
             f"{overlap.sum()} test cases are of issuers also in training; test_clean leaves them out."
@@ -90,15 +88,20 @@ def judge(model: Model, sample: Sample, task: Task, view: View, *, baselines: bo
     elif not model.uses_graph:
         notes.append(f"{model.name} does not use the graph.")
     shown = {model.name: scores["test"]} | {name: scores[name] for name in rivals}
-    tables = _tables(cases, shown, sample.classes)
+    tables = _tables(cases, shown, data.classes)
     return Evaluation(results, tables, notes, predictor if given else None)
 
 
-def _rivals(model: Model, sample: Sample) -> dict[str, Model]:
+def _predicted(predictor: Predictor, data: Dataset) -> tuple[np.ndarray, float]:
+    """By all its folds, even for an issuer that a given split has on both sides: that is the split's test."""
+    return replace(predictor, held_out={}).probabilities(data), predictor.threshold
+
+
+def _rivals(model: Model, data: Dataset) -> dict[str, Model]:
     """All of them see each case's own features only."""
-    names = ["logistic", "gbdt", *(["agency"] if agency_grades(sample.inputs).size else [])]
+    names = ["logistic", "gbdt", *(["agency"] if agency_grades(data) else [])]
     rivals = {name: create(name, {"folds": 3}, seed=model.seed) for name in names if name != model.name}
-    return rivals | ({_NO_GRAPH: model} if model.uses_graph and sample.inputs.linked else {})
+    return rivals | ({_NO_GRAPH: model} if model.uses_graph and data.graph else {})
 
 
 def _graph_verdict(gain: dict[str, float]) -> dict[str, Any]:

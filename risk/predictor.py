@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from kg.errors import InputError
+from kg.errors import InputError, ModelUnavailable
 from kg.snapshot import Snapshot
+from risk import models, predictor_file
 from risk.calibration import Calibration
-from risk.inputs import Inputs, View
+from risk.datasets.dataset import Dataset
+from risk.datasets.describing import Links, Reading
+from risk.datasets.splits import folds_by_issuer, rare_issuers
+from risk.models import user_code
 from risk.models.base import Model
-from risk.sample import Sample, folds_by_issuer, rare_issuers
-from risk.scene import Scene, describe
+from risk.scene import Scene, scene_tables
 from risk.tasks import ForwardTask, Task, parse_task
+
+if TYPE_CHECKING:
+    from risk.runs import Run
 
 #: Past this many cases of one class, more of them cost time and teach little.
 MOST_CASES_OF_A_CLASS = 50_000
@@ -27,65 +34,114 @@ MOST_CASES_OF_A_CLASS = 50_000
 @dataclass(frozen=True)
 class Predictor:
     task: Task
-    view: View
+    #: The ``hidden`` of the dataset that it was trained on.
+    hidden: tuple[str, ...]
+    links: Links
     model: Model
     calibration: Calibration
     #: With two classes, the probability from which a case is flagged: the best F1 out of fold.
     threshold: float
+    folds: int
+    #: In a labelled task, the fold that held out each issuer of the training cases. The other folds learnt
+    #: its label, so it is scored by that one alone.
+    held_out: Mapping[str, int]
 
     @classmethod
-    def fit(cls, model: Model, sample: Sample, task: Task, view: View) -> Predictor:
+    def fit(cls, model: Model, data: Dataset, links: Links = "real") -> Predictor:
         """Train a fresh copy of ``model`` in folds by issuer, and calibrate on what each fold held out."""
         from risk.metrics import best_threshold
 
-        if rare_issuers(sample.cases) < 2:
+        task, model = data.task, model.fresh()
+        if rare_issuers(data.cases) < 2:
             raise InputError(f"Task {task.name} has too few outcomes outside its test cases. Load more.")
-        model = model.fresh()
-        if isinstance(task, ForwardTask):
-            sample = sample.known_by(task.window_end(sample.cases["date"].max()))
-        sample, weight = sample.thinned(MOST_CASES_OF_A_CLASS, model.seed)
-        held_out = model.fit(sample, folds_by_issuer(sample.cases, model.settings.folds, model.seed))[None]
-        calibration = Calibration.fit(held_out, sample.y, weight)
+        data, weight = _thinned(_without_later_warnings(data), model.seed)
+        folds = folds_by_issuer(data.cases, model.settings.folds, model.seed)
+        logits = model.fit(data, folds)[None]
+        calibration = Calibration.fit(logits, data.y, weight)
         threshold = 0.5
-        if len(sample.classes) == 2:
-            threshold = best_threshold(sample.y, calibration.probabilities(held_out)[:, 1], weight)
-        return cls(task, view, model, calibration, threshold)
+        if len(data.classes) == 2:
+            threshold = best_threshold(data.y, calibration.probabilities(logits)[:, 1], weight)
+        held_out: dict[str, int] = {}
+        for number, (_, held) in enumerate([] if isinstance(task, ForwardTask) else folds):
+            held_out |= dict.fromkeys(data.cases["group"].iloc[held], number)
+        return cls(task, data.hidden, links, model, calibration, threshold, len(folds), held_out)
 
-    def probabilities(self, inputs: Inputs) -> np.ndarray:
+    def probabilities(self, data: Dataset) -> np.ndarray:
         """``[cases, classes]``"""
-        if not len(inputs.table):
-            return np.zeros((0, len(self.task.classes)))
-        return self.calibration.probabilities(self.model.predict(inputs.within(self.view.hops))[None])
+        logits = np.zeros((len(data), len(self.task.classes)))
+        only_fold = data.cases["group"].map(self.held_out).fillna(-1).astype(int)
+        for fold, rows in only_fold.groupby(only_fold).indices.items():
+            part = data if len(rows) == len(data) else data.take(rows)
+            folds = range(self.folds) if fold < 0 else [fold]
+            logits[rows] = self.model.predict(part.within(self.model.hops), folds)
+        return self.calibration.probabilities(logits[None])
 
     def scene(self, snapshot: Snapshot, ids: pd.Index | None = None) -> Scene:
         """The snapshot as this model sees it, ready to be scored and altered: all its nodes, or ``ids``."""
         ids = snapshot.nodes[self.task.node].index if ids is None else ids
-        return self.scene_from(describe(snapshot, ids, self.task, self.view), snapshot.as_of)
+        reading = Reading(self.task, self.hidden, self.links, self.model.years, self.model.seed)
+        return self.scene_from(scene_tables(snapshot, ids, reading), snapshot.as_of)
 
     def scene_from(self, tables: Mapping[str, pd.DataFrame], as_of: date) -> Scene:
         """A scene again, from its :meth:`Scene.tables`."""
-        return Scene(tables, as_of, self.task.classes, self.probabilities, linked=self.view.links != "none")
+        return Scene(tables, as_of, self.task, self.probabilities)
 
     def save(self, folder: Path) -> None:
         fields = {
+            "inputs": predictor_file.INPUTS_VERSION,
             "task": self.task.model_dump(by_alias=True),
-            "view": asdict(self.view),
             "calibration": asdict(self.calibration),
-            "threshold": self.threshold,
+            **{name: getattr(self, name) for name in ("hidden", "links", "threshold", "folds", "held_out")},
         }
-        (folder / "predictor.json").write_text(json.dumps(fields, ensure_ascii=False), encoding="utf-8")
+        (folder / predictor_file.FILE).write_text(json.dumps(fields, ensure_ascii=False), encoding="utf-8")
         self.model.save(folder / "model")
 
     @classmethod
     def load(cls, folder: Path, device: str = "cpu") -> Predictor:
-        """From a run's folder, wherever it was trained."""
-        if not (folder / "predictor.json").is_file():
-            raise InputError(f"Run {folder.name} holds no risk model. Choose another from `kg runs`.")
-        fields = json.loads((folder / "predictor.json").read_text(encoding="utf-8"))
+        """From a run's folder, wherever it was trained. It imports no code that the user has not named."""
+        folder = Path(folder)
+        fields = predictor_file.read(folder)
+        task = parse_task(fields["task"])
+        if problem := predictor_file.outdated(folder):
+            raise ModelUnavailable(problem)
+        user_code.recall(folder.resolve().parent.parent)
+        try:
+            model = models.load(folder / "model", device)
+        except ModelUnavailable as error:
+            raise ModelUnavailable(f"The model of run {folder.name} cannot be applied. {error}") from None
         return cls(
-            parse_task(fields["task"]),
-            View(**fields["view"] | {"hidden": tuple(fields["view"]["hidden"])}),
-            Model.load(folder / "model", device),
-            Calibration(**fields["calibration"]),
-            fields["threshold"],
+            task=task,
+            hidden=tuple(fields["hidden"]),
+            model=model,
+            calibration=Calibration(**fields["calibration"]),
+            **{name: fields[name] for name in ("links", "threshold", "folds", "held_out")},
         )
+
+
+def task_of(folder: Path) -> Task:
+    """The task of a run of any release. The model is not loaded."""
+    return parse_task(predictor_file.read(folder)["task"])
+
+
+def model_of(run: Run) -> str | Model:
+    """What to give ``risk.fit`` or ``risk.train`` in order to train the same kind of model again."""
+    return run.model if run.model in models.MODELS else Predictor.load(run.folder).model
+
+
+def _without_later_warnings(data: Dataset) -> Dataset:
+    """A near miss counts only if it came by the end of the last window that is trained on."""
+    if not isinstance(data.task, ForwardTask):
+        return data
+    warned, last_day = data.cases["warned"], data.task.window_end(data.cases["date"].max())
+    return replace(data, cases=data.cases.assign(warned=warned.where(warned <= pd.Timestamp(last_day))))
+
+
+def _thinned(data: Dataset, seed: int) -> tuple[Dataset, np.ndarray]:
+    """A random part of each class that is too large, and how many cases each one that is left stands for."""
+    sizes = np.bincount(data.y)
+    if sizes.max() <= MOST_CASES_OF_A_CLASS:
+        return data, np.ones(len(data))
+    rows = np.sort(
+        data.cases.sample(frac=1, random_state=seed).groupby("y").head(MOST_CASES_OF_A_CLASS).index
+    )
+    return data.take(rows), np.maximum(sizes / MOST_CASES_OF_A_CLASS, 1)[data.y[rows]]

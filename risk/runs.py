@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -87,7 +88,8 @@ def save(
     every other column is one coordinate. ``files`` may add more to the folder that it is given.
     """
     now = datetime.now(UTC)
-    name = f"{now:%Y%m%d-%H%M%S}-{run.model}-{secrets.token_hex(2)}"
+    model = re.sub(r"[^\w-]+", "-", run.model)
+    name = f"{now:%Y%m%d-%H%M%S}-{model}-{secrets.token_hex(2)}"
     run = replace(run, id=name, created=now.isoformat(), folder=home / "runs" / name)
     with _lock(home), tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home / "runs") as scratch:
         draft = Path(scratch) / name

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,14 +12,19 @@ from numpy.typing import ArrayLike
 from kg.columns import positions
 from kg.errors import InputError
 from kg.snapshot import Snapshot
-from risk.features import TIES, aligned, factor_of
-from risk.features.names import names_of
-from risk.features.neighbours import Surroundings
-from risk.inputs import Describer, Inputs, View, links_into
+from kg.views.peers import MARKET, peer_groups, peer_medians, peers_of
+from risk.datasets.dataset import Dataset
+from risk.datasets.describing import Reading, describe, statement_periods
+from risk.datasets.neighbourhood import Neighbourhood
+from risk.features.feature import DECLARED, Feature
+from risk.features.neighbours import TIES, tie_columns
+from risk.features.parties import ties_into
+from risk.features.segments import categories
+from risk.features.statements import CHANGE
 from risk.tasks import Task
 
 _CHANGES_AT_ONCE = 50_000
-_LEAST_PEERS = 10
+_GRAPH = ("ties", "parties", "party_ties")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,102 +38,132 @@ class Change:
     remove: Collection[str] = ()
 
 
-def describe(snapshot: Snapshot, ids: pd.Index, task: Task, view: View) -> dict[str, pd.DataFrame]:
-    """The tables of a scene of these nodes."""
-    describer = Describer(snapshot, view)
-    inputs = describer.today(ids)
-    return {name: getattr(inputs, name) for name in ("table", "links", "nodes", "edges")} | {
-        "signals": describer.surroundings.signals,
-        "cases": pd.DataFrame({"firm": describer.firm_numbers(ids)}, index=ids),
-        "scored": task.scored(snapshot).to_frame(index=False, name="id"),
+def scene_tables(snapshot: Snapshot, ids: pd.Index, reading: Reading) -> dict[str, pd.DataFrame]:
+    """All that a scene of these nodes needs of the snapshot."""
+    cases = pd.DataFrame({"id": ids, "group": reading.task.groups(snapshot, ids)})
+    data, signals = describe(snapshot, cases, reading)
+    peers = cases["group"].map(peer_groups(snapshot)).fillna(MARKET)
+    return {
+        "cases": data.cases.assign(peers=peers),
+        "table": data.table,
+        "features": pd.DataFrame([vars(feature) for feature in data.features.values()]),
+        **({name: getattr(data.graph, name) for name in _GRAPH} if data.graph else {}),
+        "signals": signals,
+        "periods": statement_periods(snapshot, cases["group"], reading),
+        "scored": reading.task.scored(snapshot).to_frame(index=False, name="id"),
     }
 
 
 class Scene:
-    """Holds the inputs of some firms or bonds. A score is the probability of the last class."""
+    """Holds the dataset of some firms or bonds on one day. A score is the probability of the last class."""
 
     def __init__(
         self,
         tables: Mapping[str, pd.DataFrame],
         as_of: date,
-        classes: tuple[str, ...],
-        predict: Callable[[Inputs], np.ndarray],
-        *,
-        linked: bool,
+        task: Task,
+        predict: Callable[[Dataset], np.ndarray],
     ) -> None:
-        """``tables`` are from :func:`describe`, or from another scene's :meth:`tables`."""
-        self._tables, self._as_of, self._classes, self._predict = tables, as_of, classes, predict
-        self._inputs = Inputs(tables["table"], tables["links"], tables["nodes"], tables["edges"], linked)
+        """``tables`` are from :func:`scene_tables`, or from another scene's :meth:`tables`."""
+        self._tables, self._as_of, self._predict = tables, as_of, predict
+        declared = tables["features"].to_dict("records")
+        features = {row["name"]: Feature(**row | {"reads": tuple(row["reads"])}) for row in declared}
+        graph = Neighbourhood(*(tables[name] for name in _GRAPH)) if "ties" in tables else None
+        self._data = Dataset(task, tables["cases"], tables["table"], features, graph)
         #: A row per node, by id.
-        self.features = self._inputs.table.set_axis(tables["cases"].index)
+        self.features = self._data.table.set_axis(_index(tables["cases"]["id"]))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """All that is slow to work out."""
         return {**self._tables, "typical": self._typical}
 
-    def inputs(self, ids: Iterable[str]) -> Inputs:
-        return self._inputs.take(self._rows(ids))
+    def dataset(self, ids: Iterable[str]) -> Dataset:
+        return self._data.take(self._rows(ids))
 
     def probabilities(self, ids: Iterable[str] | None = None) -> pd.DataFrame:
         """A column per class, for ``ids`` or else for all that the task scores."""
         ids = _index(self._tables["scored"]["id"] if ids is None else ids)
-        return pd.DataFrame(self._predict(self.inputs(ids)), index=ids, columns=self._classes)
+        return pd.DataFrame(self._predict(self.dataset(ids)), index=ids, columns=self._data.classes)
 
     def score(self, ids: Iterable[str] | None = None) -> pd.Series:
         return self.probabilities(ids).iloc[:, -1].rename("pd")
 
     def factors(self, ids: str | Iterable[str]) -> pd.DataFrame:
-        """``id``, ``label``, ``label_zh``, ``value`` and ``peers``, indexed by factor, for one node or many.
+        """The factors of one node or many, indexed by name.
 
-        Peers are the firms of its industry: their median, or their commonest category.
+        The columns are ``id``, ``label``, ``label_zh``, ``unit``, ``value``, and ``peers``: their median, or
+        their commonest category. A figure from a statement also has that statement's ``period``, and a
+        ``trend`` of 1 if it rose over the year up to it and -1 if it fell.
         """
         rows = self._rows(ids)
-        own = [column for column in self.features if factor_of(column) != TIES]
-        shown = pd.Series(own).groupby([factor_of(column) for column in own], sort=False).first()
-        group, typical = self._groups, self._typical
-        labels = np.array([names_of(factor) for factor in shown.index]).reshape(-1, 2)
+        shown: dict[str, Feature] = {}
+        for feature in self._data.features.values():
+            if not feature.others:
+                shown.setdefault(feature.factor, feature)
+        columns, table = [feature.name for feature in shown.values()], self._data.table.iloc[rows]
+        changes = table.reindex(columns=[feature.aspect(CHANGE, "").name for feature in shown.values()])
+        periods = self._tables["periods"].iloc[rows].reindex(columns=columns).astype("datetime64[s]")
+        named = [DECLARED.get(factor, feature) for factor, feature in shown.items()]
+        about = {
+            "label": [feature.en for feature in named],
+            "label_zh": [feature.zh for feature in named],
+            "unit": [feature.unit for feature in shown.values()],
+        }
         return pd.DataFrame(
             {
                 "id": self.features.index[rows].repeat(len(shown)).array,
-                "label": np.tile(labels[:, 0], len(rows)),
-                "label_zh": np.tile(labels[:, 1], len(rows)),
-                "value": self.features.iloc[rows][shown].to_numpy(object).ravel(),
-                "peers": typical.iloc[group[rows]][shown].to_numpy(object).ravel(),
+                **{name: np.tile(np.array(texts, np.str_), len(rows)) for name, texts in about.items()},
+                "value": table[columns].to_numpy(object).ravel(),
+                "peers": self._typical.iloc[self._peer_rows[rows]][columns].to_numpy(object).ravel(),
+                "trend": np.sign(changes.to_numpy(float)).ravel(),
+                "period": periods.to_numpy("datetime64[s]").ravel(),
             },
-            index=pd.Index(np.tile(shown.index, len(rows)), name="factor"),
+            index=pd.Index(np.tile(np.array(list(shown), np.str_), len(rows)), name="factor"),
         )
 
     def neighbours(self, ids: str | Iterable[str]) -> pd.DataFrame:
         """``id``, ``uid``, ``name`` and ``relation``, which says what the neighbour is to the node."""
         named = _index(ids)
-        links = self.inputs(named).links
-        parties = self._inputs.nodes[["uid", "name"]].iloc[links["source"]].reset_index(drop=True)
-        return parties.assign(id=named[links["target"]], relation=links["relation"].astype(str))
+        graph = (self._data.graph or Neighbourhood.empty()).take(self._rows(named))
+        parties = graph.parties[["uid", "name"]].iloc[graph.ties["source"]].reset_index(drop=True)
+        return parties.assign(id=named[graph.ties["target"]], relation=graph.ties["relation"].astype(str))
 
     def rescore(self, changes: Sequence[Change]) -> np.ndarray:
         """The score under each change."""
         parts = [changes[i : i + _CHANGES_AT_ONCE] for i in range(0, len(changes), _CHANGES_AT_ONCE)]
         return np.concatenate([np.zeros(0), *(self._predict(self._changed(part))[:, -1] for part in parts)])
 
-    def _changed(self, changes: Sequence[Change]) -> Inputs:
+    def _changed(self, changes: Sequence[Change]) -> Dataset:
         rows = self._rows([change.id for change in changes])
-        inputs = self._inputs.take(rows)
-        table, links = dict(inputs.table.items()), inputs.links
+        data = self._data.take(rows)
+        table = dict(data.table.items())
+        graph = data.graph and self._cut(data, data.graph, table, changes)
+        self._reset(table, self._peer_rows[rows], changes)
+        return replace(data, table=pd.DataFrame(table, data.table.index, copy=False), graph=graph)
 
+    def _cut(
+        self, data: Dataset, graph: Neighbourhood, table: dict[str, pd.Series], changes: Sequence[Change]
+    ) -> Neighbourhood:
+        """``graph`` without the removed neighbours. What ``table`` says of ties is worked out again."""
         cuts = pd.DataFrame(
             [(i, uid) for i, c in enumerate(changes) for uid in c.remove], columns=["case", "uid"]
         )
-        if len(cuts) and len(links):
-            sources = positions(cuts["uid"], inputs.nodes["uid"])
-            size = len(inputs.nodes) + 1
-            links = links[~np.isin(links["target"] * size + links["source"], cuts["case"] * size + sources)]
-            cases = cuts["case"].unique()
-            ties = self._surroundings.tie_features(
-                links_into(cases, links), self._tables["cases"]["firm"].to_numpy()[rows[cases]]
-            )
-            for column, values in aligned(ties, [name for name in table if factor_of(name) == TIES]).items():
-                _put(table, column, cases, values.to_numpy())
-        group, typical = self._groups, self._typical
+        if cuts.empty or graph.ties.empty:
+            return graph
+        size = len(graph.parties) + 1
+        removed = cuts["case"] * size + positions(cuts["uid"], graph.parties["uid"])
+        ties = graph.ties[~np.isin(graph.ties["target"] * size + graph.ties["source"], removed)]
+        cases = cuts["case"].unique()
+        firms = positions("Company:" + data.cases["group"].iloc[cases], graph.parties["uid"])
+        columns = tie_columns(ties_into(cases, ties), firms, self._tables["signals"], graph.party_ties)
+        found = {feature.name: values.to_numpy("float32") for feature, values in columns.items()}
+        for name, feature in data.features.items():
+            if feature.factor == TIES.name:
+                _put(table, name, cases, found.get(name, 0 if feature.zero_if_absent else np.nan))
+        return replace(graph, ties=ties)
+
+    def _reset(self, table: dict[str, pd.Series], peers: np.ndarray, changes: Sequence[Change]) -> None:
+        """Give each case the typical values of the factors that its change names."""
         resets = pd.DataFrame(
             [(i, f) for i, c in enumerate(changes) for f in c.reset], columns=["case", "factor"]
         )
@@ -137,37 +171,38 @@ class Scene:
         for name in chosen.keys() & table.keys():
             # A firm that has its peers' grade or category already keeps all that follows from it.
             cases = chosen[name]
-            chosen[name] = cases[table[name].array[cases] != typical[name].array[group[rows[cases]]]]
-        for column in table:
-            if (cases := chosen.get(factor_of(column))) is not None:
-                _put(table, column, cases, typical[column].array[group[rows[cases]]])
-        return replace(inputs, table=pd.DataFrame(table, copy=False), links=links)
+            chosen[name] = cases[table[name].array[cases] != self._typical[name].array[peers[cases]]]
+        for name, feature in self._data.features.items():
+            if (cases := chosen.get(feature.factor)) is not None:
+                _put(table, name, cases, self._typical[name].array[peers[cases]])
 
     @cached_property
-    def _surroundings(self) -> Surroundings:
-        return Surroundings(self._tables["signals"], self._inputs.edges, len(self._inputs.nodes))
-
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        """Each node's peer group. Group -1 is the whole market."""
-        table = self._inputs.table
-        industry = table.get("industry_1", pd.Series(index=table.index, dtype=str))
-        return pd.factorize(industry.where(industry.map(industry.value_counts()) >= _LEAST_PEERS))[0]
+    def _peer_rows(self) -> np.ndarray:
+        """Each node's row of ``_typical``."""
+        return self._typical.index.get_indexer(self._data.cases["peers"])
 
     @cached_property
     def _typical(self) -> pd.DataFrame:
-        """A typical row for each peer group."""
+        """A typical row for each peer group. What follows from a category is that of its commonest value."""
         if "typical" in self._tables:
             return self._tables["typical"]
-        table, group, typical = self._inputs.table, self._groups, []
-        for members in chain((table[group == k] for k in range(group.max(initial=-1) + 1)), [table]):
-            commonest = members.select_dtypes(exclude="number").mode(dropna=False).reindex([0]).iloc[0]
-            row = pd.concat([members.median(numeric_only=True), commonest])
-            for name, value in commonest.dropna().items():
-                derived = [column for column in members if column.startswith(f"{name}:")]
-                row[derived] = members.loc[members[name] == value, derived].median()
-            typical.append(row)
-        return pd.DataFrame(typical).astype(table.dtypes)
+        table, groups, features = self._data.table, self._data.cases["peers"], self._data.features
+        numbers = table.select_dtypes("number")
+        texts = table.columns.difference(numbers.columns)
+        following = {
+            name: [column for column in numbers if features[column].of == name]
+            for name in categories(features)
+        }
+        typical = peer_medians(numbers, groups).reindex(columns=table.columns).astype(table.dtypes)
+        for group in typical.index:
+            members = peers_of(group, groups)
+            commonest = table.loc[members, texts].mode(dropna=False).reindex([0]).iloc[0].dropna()
+            for name, value in commonest.items():
+                typical.loc[group, name] = value
+                if columns := following.get(name):
+                    alike = members[table.loc[members, name] == value]
+                    typical.loc[group, columns] = numbers.loc[alike, columns].median()
+        return typical
 
     def _rows(self, ids: Iterable[str]) -> np.ndarray:
         named = _index(ids)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import time
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,23 +11,25 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kg.errors import InputError
-from kg.findings import Finding
-from kg.leaks import leaks
+from kg.schema import NODES
 from kg.snapshot import Snapshot
+from kg.store import ledger
 from kg.store.size import require_room_for_graph
+from kg.views.days import scoring_day
 from risk import runs
 from risk.capacity import BYTES, LIBRARIES
+from risk.datasets.building import LARGEST_COHORT, dataset
+from risk.datasets.dataset import Dataset
+from risk.datasets.describing import Links
 from risk.embedding.names import is_embedding_model
 from risk.evaluation import Evaluation, judge
-from risk.features.names import names_of
-from risk.inputs import Links, View
-from risk.models import MODELS, create
+from risk.features import declared
+from risk.models import MODELS, create, user_code
 from risk.models.base import Model
 from risk.models.logistic import Agency, agency_grades
 from risk.predictor import Predictor
 from risk.processes import is_writer, process_group
-from risk.sample import LARGEST_COHORT, Sample, cohorts, gather
-from risk.tasks import LabelTask, Task, load_task
+from risk.tasks import Task
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -40,67 +41,9 @@ log = logging.getLogger(__name__)
 _MOST_SHOWN = 20_000
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A task's labelled cases as of one date, as one model needs them."""
-
-    snapshot: Snapshot
-    task: Task
-    view: View
-    sample: Sample
-    leaks: list[Finding]
-
-    @classmethod
-    def pose(
-        cls,
-        history: History,
-        model: Model,
-        task: Task | str | Path | None,
-        as_of: date | str | None,
-        links: Links = "real",
-    ) -> Problem:
-        snapshot = history.at(as_of or history.last_known)
-        task = load_task(task, snapshot)
-        if isinstance(task, LabelTask):
-            task = task.with_classes(snapshot)
-        then, cases = next(cohorts(history, snapshot, task))
-        found = _leaks(then, cases, task)
-        view = View(
-            node=task.node,
-            hidden=tuple(sorted({*task.hide, *task.gives_away, *(finding.subject for finding in found)})),
-            links=links,
-            years=model.years,
-            hops=model.hops,
-            seed=model.seed,
-            dated=bool((cases["date"] != pd.Timestamp(then.as_of)).any()),
-        )
-        del then  # on a large graph, a snapshot is gigabytes
-        sample = gather(cohorts(history, snapshot, task), task, view)
-        if isinstance(model, Agency) and agency_grades(sample.inputs).empty:
-            raise InputError(f"Task {task.name} has no agency grades to go by. Choose another model.")
-        return cls(snapshot, task, view, sample, found)
-
-    def notes(self) -> list[str]:
-        """What was left out, and which descriptions were taken as always known."""
-        undated = [name for name in self.snapshot.undated() if name not in ("LABELLED", *self.view.hidden)]
-        doubtful = [finding.subject for finding in self.leaks if finding.kind == "undated"]
-        notes = [f"Left out {each.subject}. {each.message}" for each in self.leaks if each.kind != "undated"]
-        if doubtful:
-            notes.append(
-                f"Left out as undated, and perhaps measured after the defaults: {', '.join(doubtful)}."
-            )
-        if undated:
-            notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
-        if self.task.kind == "forward" and self.sample.cases["date"].value_counts().max() == LARGEST_COHORT:
-            notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
-        if self.task.scored(self.snapshot).empty:
-            notes.append("Nothing was scored: no recent statement or outstanding bond is known on this date.")
-        return notes
-
-
 def fit(
     history: History,
-    model: str = "auto",
+    model: Any = "auto",
     task: Task | str | Path | None = None,
     *,
     as_of: date | str | None = None,
@@ -111,13 +54,12 @@ def fit(
 ) -> Predictor:
     """Train on every outcome known by ``as_of``. Nothing is tested, saved or written back."""
     untrained = create(model, settings, seed=seed, device=device)
-    problem = Problem.pose(history, untrained, task, as_of, links)
-    return Predictor.fit(untrained, problem.sample, problem.task, problem.view)
+    return Predictor.fit(untrained, _dataset_for(untrained, history, task, as_of, links, test=False), links)
 
 
 def evaluate(
     history: History,
-    model: str = "auto",
+    model: Any = "auto",
     task: Task | str | Path | None = None,
     *,
     as_of: date | str | None = None,
@@ -128,13 +70,12 @@ def evaluate(
 ) -> Evaluation:
     """Judge a model on held-out cases, as :func:`train` does. Nothing is saved or written back."""
     untrained = create(model, settings, seed=seed, device=device)
-    problem = Problem.pose(history, untrained, task, as_of)
-    return judge(untrained, problem.sample, problem.task, problem.view, baselines=baselines)
+    return judge(untrained, _dataset_for(untrained, history, task, as_of), baselines=baselines)
 
 
 def train(
     graph: Graph,
-    model: str = "auto",
+    model: Any = "auto",
     task: Task | str | Path | None = None,
     *,
     as_of: date | str | None = None,
@@ -145,69 +86,135 @@ def train(
 ) -> runs.Run:
     """Judge ``model``, train it, save the run and, if ``publish``, write its results onto the nodes.
 
-    ``as_of`` defaults to the last day on which the graph learnt anything. Under torchrun every process
-    returns the run, but only the first saves it.
+    ``model`` is a built-in name, a scikit-learn estimator, a callable that is given the dataset's
+    ``HeteroData`` and returns a module, or the ``module:name`` of either; or else any PyKEEN model.
+    ``as_of`` defaults to the last day with news. Under torchrun every process returns the run, but only
+    the first saves it.
     """
-    if model not in MODELS and is_embedding_model(model):
+    if embeds(model):
         from risk.embedding import train_embedding
 
         return train_embedding(
-            graph, model, as_of=as_of, seed=seed, device=device, publish=publish, **settings
+            graph,
+            user_code.resolve(model),
+            as_of=as_of,
+            seed=seed,
+            device=device,
+            publish=publish,
+            **settings,
         )
     started = time.perf_counter()
     with process_group(device) as own_device:
         untrained = create(model, settings, seed=seed, device=own_device)
         require_room_for_graph(graph.store, "Training", BYTES, LIBRARIES)
         log.info("Reading the graph")
-        problem = Problem.pose(graph.history(), untrained, task, as_of)
-        snapshot, task = problem.snapshot, problem.task
-        posed = time.perf_counter()
-        evaluation = judge(untrained, problem.sample, task, problem.view)
+        revision, history = ledger.revision(graph.store), graph.history()
+        day = scoring_day(history, as_of)
+        data = _dataset_for(untrained, history, task, day)
+        gathered = time.perf_counter()
+        evaluation = judge(untrained, data)
         judged = time.perf_counter()
-        log.info("Training %s on %d cases known by %s", model, len(problem.sample.cases), snapshot.as_of)
-        predictor = evaluation.predictor or Predictor.fit(untrained, problem.sample, task, problem.view)
+        log.info("Training %s on %d cases known by %s", untrained.name, len(data), day)
+        if any(leak.subject not in data.hidden for leak in data.leaks):
+            # The test cohort is now trained on too, and it alone shows a leak.
+            data = _dataset_for(untrained, history, task, day, test=False)
+        predictor = evaluation.predictor or Predictor.fit(untrained, data)
         trained = time.perf_counter()
+    snapshot, task = history.at(day), data.task
+    del history  # on a large graph, it is gigabytes
     writes: runs.Written = "pd" if len(task.classes) == 2 and task.kind != "rating" else "predicted_rating"
-    tables = evaluation.tables | _results(predictor, snapshot, problem.sample, writes)
+    tables = evaluation.tables | _results(predictor, snapshot, data, writes)
     run = runs.Run(
-        model=model,
+        model=untrained.name,
         task=task.name,
         as_of=snapshot.as_of,
         seed=seed,
         fingerprint=snapshot.fingerprint(),
+        revision=revision,
         writes=writes,
         settings=untrained.settings.model_dump(),
         metrics=evaluation.metrics,
         seconds={
             "train": trained - judged,
-            "evaluate": judged - posed,
+            "evaluate": judged - gathered,
             "total": time.perf_counter() - started,
         },
-        notes=(*evaluation.notes, *problem.notes()),
+        notes=(*evaluation.notes, *_notes(data, snapshot)),
     )
     if is_writer():
         run = runs.save(graph.home, run, tables, predictor.save)
+        user_code.remember(graph.home, predictor.model.user_code())
         if publish:
             log.info("Writing %s to %d nodes", writes, len(tables["scores"]))
             runs.publish(graph, run)
     return run
 
 
-def _leaks(snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]:
-    """Inputs that give the outcome away. A given test split is not consulted."""
-    if len(task.classes) > 2:
-        return []
-    seen = cases[cases["split"] != "test"]
-    found = leaks(snapshot, task.node, seen.groupby("id")["y"].max() == 1)
-    if task.node == "Bond":
-        found += leaks(snapshot, "Company", seen.groupby("group")["y"].max() == 1)
-    return list(
-        {finding.subject: finding for finding in found if finding.subject not in task.gives_away}.values()
+def embeds(model: Any) -> bool:
+    """Whether ``model`` is one of PyKEEN's kind, which embeds the whole graph and has no task."""
+    built_in = isinstance(model, str) and model in MODELS
+    return not built_in and is_embedding_model(user_code.resolve(model))
+
+
+def _dataset_for(
+    model: Model,
+    history: History,
+    task: Task | str | Path | None,
+    as_of: date | str | None,
+    links: Links = "real",
+    *,
+    test: bool = True,
+) -> Dataset:
+    """The task's dataset, with as many hops and years as the model reads."""
+    data = dataset(
+        history,
+        task,
+        as_of=as_of,
+        hops=model.hops,
+        years=model.years,
+        links=links,
+        seed=model.seed,
+        test=test,
     )
+    if isinstance(model, Agency) and not agency_grades(data):
+        raise InputError(f"Task {data.task.name} has no agency grades to go by. Choose another model.")
+    return data
+
+
+def _notes(data: Dataset, snapshot: Snapshot) -> list[str]:
+    """What was left out, and which descriptions were taken as always known."""
+    undated = [name for name in snapshot.undated() if name not in ("LABELLED", *data.hidden)]
+    doubtful = [leak.subject for leak in data.leaks if leak.kind == "undated"]
+    notes = [f"Left out {leak.subject}. {leak.message}" for leak in data.leaks if leak.kind != "undated"]
+    if doubtful:
+        notes.append(f"Left out as undated, and perhaps measured after the defaults: {', '.join(doubtful)}.")
+    if unused := _unused_figures(data, snapshot):
+        notes.append(f"Not used, as they became known only after the cases' dates: {', '.join(unused)}.")
+    if undated:
+        notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
+    if data.task.kind == "forward" and data.cases["date"].value_counts().max() == LARGEST_COHORT:
+        notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
+    if data.task.scored(snapshot).empty:
+        notes.append("Nothing was scored: no recent statement or outstanding bond is known on this date.")
+    return notes
+
+
+def _unused_figures(data: Dataset, snapshot: Snapshot) -> list[str]:
+    """The numbers that files added to firms or bonds, and that no case has."""
+    read = {
+        *data.hidden,
+        *data.features,
+        *(fact for feature in data.features.values() for fact in feature.reads),
+    }
+    labels = dict.fromkeys(["Company", data.task.node])
+    added = [
+        name for label in labels for name in snapshot.nodes[label] if name not in NODES[label].properties
+    ]
+    return [name for name in added if name not in read and name != "known_from"]
 
 
 def _results(
-    predictor: Predictor, snapshot: Snapshot, sample: Sample, writes: runs.Written
+    predictor: Predictor, snapshot: Snapshot, data: Dataset, writes: runs.Written
 ) -> dict[str, pd.DataFrame]:
     """The table ``scores``, and whatever the model shows of its workings."""
     scene, label = predictor.scene(snapshot, predictor.task.scored(snapshot)), predictor.task.node
@@ -219,13 +226,11 @@ def _results(
     )
     scores = pd.DataFrame({"label": label, "name": snapshot.nodes[label]["name"][p.index]}).join(columns)
     shown = p.index[:_MOST_SHOWN]
-    tables = predictor.model.tables(scene.inputs(shown), shown) if len(shown) else {}
+    tables = predictor.model.tables(scene.dataset(shown)) if len(shown) else {}
     if "factors" in tables:
         factors = tables["factors"].dropna().sort_values("weight", ascending=False)
-        tables["factors"] = factors.assign(label=[names_of(factor)[0] for factor in factors["factor"]])
+        tables["factors"] = factors.assign(label=[declared(factor).en for factor in factors["factor"]])
     if "map" in tables:
-        outcome = (
-            sample.cases.groupby("id")["y"].last().map(dict(enumerate(sample.classes))).rename("outcome")
-        )
+        outcome = data.cases.groupby("id")["y"].last().map(dict(enumerate(data.classes))).rename("outcome")
         tables["map"] = tables["map"].join(scores["name"], on="id").join(outcome, on="id")
     return tables | {"scores": scores.rename_axis("id").reset_index()}

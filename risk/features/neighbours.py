@@ -1,136 +1,159 @@
-"""Features from other firms: neighbours, neighbours' other firms, and regional and industry peers."""
+"""Features from a firm's neighbours, and from its neighbours' other firms. No firm counts towards itself."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kg.snapshot import Snapshot
-from risk.features import TIES, factor_of
-from risk.features.events import default_events, latest
-from risk.features.own import RECENT_MONTHS
-from risk.features.ties import Ties
+from kg.views.defaults import first_defaults
+from risk.features.events import DAYS_A_MONTH, RECENT_MONTHS
+from risk.features.feature import Columns, Feature, declare, declared
+from risk.features.grades import DOWNGRADES
+from risk.features.lawsuits import AS_DEFENDANT
+from risk.features.parties import ROLES
 
-#: Signs of distress, which are summarised separately for each kind of tie and each kind of peer.
-DISTRESS = ("defaulted", "recent_default", "downgraded", "sued")
+TIES = declare("ties", "Related parties", "关联方", reads=tuple(ROLES), others=True)
 
-#: Figures that are ranked among peers and averaged over neighbours.
-_KEY_FIGURES = (
-    *("total_assets", "debt_ratio", "return_on_assets", "cash_to_debt", "short_term_debt_share"),
-    *("interest_cover", "rating", "last_spread"),
-)
-_RANKED_WITHIN = ("industry_2", "industry_1", "region_1")
-#: The size of a firm's peers stands for the economy behind it.
-_SIZED_WITHIN = ("region_1", "region_2", "industry_2", "ownership")
-#: A rate among peers is drawn towards zero by this many imaginary sound firms.
-_PRIOR_PEERS = 10
-_MAX_LAWSUIT_SIGNALS = 12
+#: Signs of distress, which are summarised separately for each relation and each segment.
+DISTRESS = {
+    name: Feature(name, en, zh, "percent", (fact,), direction=1)
+    for name, en, zh, fact in (
+        ("defaulted", "In default", "已违约", "DEFAULTED"),
+        ("recent_default", "Recently defaulted", "近期违约", "DEFAULTED"),
+        ("downgraded", "Recently downgraded", "近期被下调", "RATED"),
+        ("sued", "Sued", "被诉", "PARTY_TO"),
+    )
+}
 
 
-class Surroundings:
-    """Each firm's signals, ready to be summed over any set of links. A firm never counts towards itself."""
+def signals(
+    snapshot: Snapshot, firms: pd.DataFrame, features: Mapping[str, Feature], ties: pd.DataFrame
+) -> pd.DataFrame:
+    """What each firm passes on: distress from 0 to 1, and figures as percentiles, which no outlier rules.
 
-    def __init__(self, signals: pd.DataFrame, edges: pd.DataFrame, size: int) -> None:
-        """For the :func:`signals` of the firms among ``size`` nodes with these ``edges``."""
-        self.signals = signals
-        self.distress = signals.columns.intersection(DISTRESS)
-        # Values beside known-flags, so that one product gives both sums and counts. Row -1 is nobody's.
-        self._values = np.zeros((size + 1, 2 * signals.shape[1]), "float32")
-        self._values[: len(signals)] = np.hstack([signals.fillna(0), signals.notna()])
-        to_firms = edges[edges["target"] < len(signals)]
-        reach = _incidence(to_firms["source"], to_firms["target"], (size + 1, size + 1))
-        self._reached = reach @ self._values
+    ``firms`` holds every firm's own ``features``, in the snapshot's order.
+    """
+    failed = first_defaults(snapshot)["date"].reindex(snapshot.nodes["Company"].index).set_axis(firms.index)
+    months = (pd.Timestamp(snapshot.as_of) - failed).dt.days / DAYS_A_MONTH
+    distress = pd.DataFrame({"defaulted": months.notna(), "recent_default": months <= RECENT_MONTHS})
+    if DOWNGRADES.name in firms:
+        distress["downgraded"] = firms[DOWNGRADES.name]
+    if AS_DEFENDANT.name in firms:
+        distress["sued"] = firms[AS_DEFENDANT.name] > 0
+    passed_on = [name for name in firms if features[name].passed_on and name not in DISTRESS]
+    degree = np.bincount(ties["target"], minlength=len(firms))[: len(firms)]
+    return distress.join(firms[passed_on].assign(ties=degree).rank(pct=True)).astype("float32")
+
+
+def tie_columns(
+    ties: pd.DataFrame, firm: np.ndarray, signals: pd.DataFrame, party_ties: pd.DataFrame
+) -> Columns:
+    """For cases with these ``ties``, whose own firms have the numbers ``firm``, or -1."""
+    reach = _Reach(ties, firm, signals, party_ties)
+    distress = signals.columns.intersection(list(DISTRESS))
+    columns = {}
+    for relation, rows in ties.groupby("relation", observed=True):
+        near, far = reach.sums(rows)
+        columns[TIES.count(f"{relation} count", f"{relation} 个数")] = reach.total(rows, 1)
+        columns |= _named(reach.means(near)[distress], f"{relation} ", f"{relation} ")
+        others = reach.means(far, prior=1)[distress]
+        columns |= _named(others, f"{relation}'s other firms ", f"{relation} 的其他企业")
+        columns |= _sizes(reach, rows, str(relation))
+    close = ties[ties["close"]]
+    near, far = reach.sums(close)
+    columns[TIES.count("count", "个数")] = reach.total(close, 1)
+    columns[TIES.count("second-hand count", "二度个数")] = pd.Series(far[:, signals.shape[1]])
+    for name in distress:
+        sign = DISTRESS[name]
+        feature = TIES.count(f"{name} count", f"{sign.zh}个数", reads=sign.reads, direction=1)
+        columns[feature] = pd.Series(near[:, signals.columns.get_loc(name)])
+    columns |= _named(reach.means(near), "neighbours ", "邻居")
+    return columns | _named(reach.means(far), "second-hand ", "二度邻居")
+
+
+class _Reach:
+    """Sums of signals over the parties that some cases are tied to, and over those parties' other firms."""
+
+    def __init__(
+        self, ties: pd.DataFrame, firm: np.ndarray, signals: pd.DataFrame, party_ties: pd.DataFrame
+    ) -> None:
+        self.firm, self.signals = firm, signals
+        # Values beside known-flags, so that one product gives both sums and counts. The last row is
+        # for the parties that are not firms.
+        nobody = np.zeros(2 * signals.shape[1])
+        self._values = np.vstack([np.hstack([signals.fillna(0), signals.notna()]), nobody], dtype="float32")
+        self._sources = pd.Index(ties["source"].unique())
+        source = self._sources.get_indexer(party_ties["source"])
+        onward = (source >= 0) & (party_ties["target"] < len(signals))
+        source, target = source[onward], party_ties["target"].to_numpy()[onward]
+        self._far = _incidence(source, target, (len(self._sources), len(self._values))) @ self._values
+        self._near = self._values[self._row(self._sources)]
         # Looking a cell up in the matrix would read its whole row, and an agency's row is the whole market.
-        self._cells = np.append(
-            np.sort(self._cell(to_firms["source"], to_firms["target"])), np.iinfo("int64").max
+        self._cells = np.append(np.sort(self._cell(source, target)), np.iinfo("int64").max)
+
+    def sums(self, ties: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Over each case's neighbours, and over their other firms."""
+        shape = (len(self.firm), len(self._sources))
+        matrix = _incidence(ties["target"], self._sources.get_indexer(ties["source"]), shape)
+        case, source = matrix.nonzero()
+        cells = self._cell(source, self.firm[case])
+        leads_back = self._cells[self._cells.searchsorted(cells)] == cells
+        returns = np.bincount(case[leads_back], minlength=len(self.firm))
+        return matrix @ self._near, matrix @ self._far - self._values[self.firm] * returns[:, None]
+
+    def means(self, sums: np.ndarray, prior: float = 0) -> pd.DataFrame:
+        total, count = np.split(sums, 2, axis=1)
+        return pd.DataFrame(
+            total / np.where(count > 0.5, count + prior, np.nan), columns=self.signals.columns
         )
 
-    def tie_features(self, links: pd.DataFrame, firm: np.ndarray) -> pd.DataFrame:
-        """For cases with these ``links``, whose own firms have the numbers ``firm``."""
-        names = self.signals.columns
+    def total(self, ties: pd.DataFrame, size: pd.Series | int) -> pd.Series:
+        """Each case's sum of ``size`` over its ``ties``."""
+        weights = np.broadcast_to(size, len(ties))
+        return pd.Series(np.bincount(ties["target"], weights, minlength=len(self.firm)))
 
-        def means(sums: np.ndarray, prior: float = 0) -> pd.DataFrame:
-            total, count = np.split(sums, 2, axis=1)
-            return pd.DataFrame(total / np.where(count > 0.5, count + prior, np.nan), columns=names)
+    def in_default(self, ties: pd.DataFrame) -> np.ndarray:
+        return self._values[self._row(ties["source"]), self.signals.columns.get_loc("defaulted")]
 
-        def hops(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-            matrix = _incidence(rows["target"], rows["source"], (len(firm), len(self._values)))
-            case, source = matrix.nonzero()
-            cells = self._cell(source, firm[case])
-            returns = np.bincount(
-                case[self._cells[self._cells.searchsorted(cells)] == cells], minlength=len(firm)
-            )
-            return matrix @ self._values, matrix @ self._reached - self._values[firm] * returns[:, None]
+    def _row(self, party: pd.Series | pd.Index) -> np.ndarray:
+        return np.minimum(np.asarray(party), len(self.signals))
 
-        parts = []
-        for relation, rows in links.groupby("relation", observed=True):
-            near, far = hops(rows)
-            parts += [
-                pd.Series(np.bincount(rows["target"], minlength=len(firm)), name=f"{relation} count"),
-                means(near)[self.distress].add_prefix(f"{relation} "),
-                means(far, 1)[self.distress].add_prefix(f"{relation}'s other firms "),
-            ]
-        close = links[~links["relation"].str.contains("underwriter|agency|state")]
-        near, far = hops(close)
-        parts += [
-            pd.Series(np.bincount(close["target"], minlength=len(firm)), name="count"),
-            pd.Series(far[:, len(names)], name="second-hand count"),
-            pd.DataFrame(near[:, : len(names)], columns=names)[self.distress].add_suffix(" count"),
-            means(near).add_prefix("neighbours "),
-            means(far).add_prefix("second-hand "),
-        ]
-        return pd.concat(parts, axis=1).astype("float32").add_prefix(f"{TIES}:")
-
-    def _cell(self, source: ArrayLike, target: ArrayLike) -> np.ndarray:
-        return np.asarray(source, "int64") * len(self._values) + np.asarray(target)
-
-    def peer_features(self, firms: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
-        """By firm: its peers' distress and its standing among them, for each of its ``categories``."""
-        distress = self.signals[self.distress].drop(columns="defaulted")
-        figures = firms[firms.columns.intersection(_KEY_FIGURES)]
-        parts = [firms[[]]]
-        for name, group in categories.items():
-            others = distress.groupby(group).transform("sum") - distress
-            peers = group.map(group.value_counts()).astype(float) + _PRIOR_PEERS
-            parts.append(others.div(peers, axis=0).add_prefix(f"{name}:peer_"))
-            if name in _RANKED_WITHIN:
-                parts.append(figures.groupby(group).rank(pct=True).add_suffix(f":peer_rank_{name}"))
-            if name in _SIZED_WITHIN and "total_assets" in firms:
-                sizes = firms["total_assets"].groupby(group)
-                totals = {f"{name}:peer_{how}": sizes.transform(how) for how in ("median", "max", "sum")}
-                place = sizes.rank(ascending=False)
-                parts.append(pd.DataFrame(totals | {f"total_assets:peer_place_{name}": place}))
-        return pd.concat(parts, axis=1).astype("float32")
+    def _cell(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return source.astype("int64") * len(self._values) + target
 
 
-def signals(snapshot: Snapshot, firms: pd.DataFrame, ties: Ties) -> pd.DataFrame:
-    """Distress from 0 to 1, and other figures as percentiles so that no outlier rules a mean.
-
-    ``firms`` is the table of every firm's own features, in the snapshot's order.
-    """
-    company = snapshot.nodes["Company"]
-    today = pd.DataFrame({"id": company.index, "date": pd.Timestamp(snapshot.as_of)})
-    events = default_events(snapshot)
-    months = latest(
-        events[events["head_label"] == "Company"].sort_values("date").drop_duplicates("head"), today
-    )["months"]
-    signals = pd.DataFrame({"defaulted": months.notna(), "recent_default": months <= RECENT_MONTHS})
-    if "downgrades" in firms:
-        signals["downgraded"] = firms["downgrades"]
-    if "lawsuits:count" in firms:
-        signals["sued"] = firms["lawsuits:defendant count"] > 0
-    lawsuits = firms[[name for name in firms if factor_of(name) == "lawsuits"]]
-    wanted = [
-        *_KEY_FIGURES,
-        "age",
-        *company.columns,
-        *(lawsuits > 0).sum().nlargest(_MAX_LAWSUIT_SIGNALS).index,
-    ]
-    figures = firms[firms.select_dtypes("number").columns.intersection(wanted)]
-    degree = np.bincount(ties.edges["target"], minlength=len(firms))[: len(firms)]
-    return signals.join(figures.assign(ties=degree).rank(pct=True)).astype("float32")
+def _sizes(reach: _Reach, ties: pd.DataFrame, relation: str) -> Columns:
+    """The stakes and amounts of one relation: in all, the largest, and with parties in default."""
+    columns: Columns = {}
+    for size, zh, unit in (("stake", "持股比例", "percent"), ("amount", "金额", "money")):
+        sized = ties.dropna(subset=size)
+        if sized.empty:
+            continue
+        about = {"unit": unit, "zero_if_absent": True}
+        largest = sized.groupby("target")[size].max().reindex(range(len(reach.firm)), fill_value=0)
+        failed = about | {"reads": ("DEFAULTED",), "direction": 1}
+        columns |= {
+            TIES.aspect(f"{relation} {size}", f"{relation} {zh}", **about): reach.total(sized, sized[size]),
+            TIES.aspect(f"{relation} largest {size}", f"{relation} 最大{zh}", **about): largest,
+            TIES.aspect(f"{relation} {size} in default", f"{relation} 违约方{zh}", **failed): reach.total(
+                sized, sized[size] * reach.in_default(sized)
+            ),
+        }
+    return columns
 
 
-def _incidence(row: pd.Series, column: pd.Series, shape: tuple[int, int]) -> sparse.csr_array:
+def _named(means: pd.DataFrame, en: str, zh: str) -> Columns:
+    columns = {}
+    for name, values in means.items():
+        signal = DISTRESS.get(str(name))
+        about = {"reads": signal.reads, "direction": 1} if signal else {}
+        words = (signal or declared(str(name))).zh
+        columns[TIES.aspect(f"{en}{name}", f"{zh}{words}", unit="percent", **about)] = values
+    return columns
+
+
+def _incidence(row: pd.Series | np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     """Ones at the given places, however often each is given."""
     return sparse.csr_array((np.ones(len(row), bool), (row, column)), shape=shape).astype("float32")

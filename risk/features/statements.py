@@ -1,100 +1,118 @@
-"""Features from financial statements: levels, ratios and trends."""
+"""Features from financial statements: each figure, its change over a year, and its trend over three.
 
-import re
+A balance comes from the newest statement that has it, and all else from the newest annual one. A ratio is
+worked out within one statement, and a change runs up to the statement that gives the figure.
+"""
 
 import numpy as np
 import pandas as pd
 
-from kg.schema import NODES, EdgeType
-from kg.snapshot import Snapshot
-from risk.features.events import latest
+from kg.schema import NODES
+from kg.views.tables import statements
+from risk.features.feature import Columns, Feature, Known, declare, describes
+from risk.features.items import is_balance, with_ratios
 
-#: Amounts, whose change is relative.
-_MONEY = {
-    *("total_assets", "cash", "net_assets", "total_debt", "interest_bearing_debt", "net_debt", "revenue"),
-    *("operating_cash_flow", "investing_cash_flow", "financing_cash_flow", "operating_profit", "ebitda"),
-    "net_profit",
-}
-
-#: Balance-sheet figures, which an interim statement updates. Flows come from whole years only.
-_BALANCES = {
-    *("total_assets", "cash", "net_assets", "total_debt", "interest_bearing_debt", "net_debt", "debt_ratio"),
-    *("current_ratio", "quick_ratio", "short_term_debt_share", "debt_to_capital", "cash_to_debt"),
-    "cash_to_short_term_debt",
-}
-
-#: Further ratios, each made where the statements have its parts.
-_RATIOS = {
-    "cash_to_assets": "cash / total_assets",
-    "borrowing_to_assets": "interest_bearing_debt / total_assets",
-    "short_debt_to_assets": "short_term_debt_share * total_debt / total_assets",
-    "profit_to_assets": "net_profit / total_assets",
-    "asset_turnover": "revenue / total_assets",
-    "operating_cash_flow_to_debt": "operating_cash_flow / total_debt",
-    "investing_cash_flow_to_assets": "investing_cash_flow / total_assets",
-    "financing_cash_flow_to_assets": "financing_cash_flow / total_assets",
-    "accruals": "(net_profit - operating_cash_flow) / total_assets",
-    # Operating profit over interest cover is the interest paid: the lenders' own view of the firm.
-    "cost_of_debt": "return_on_assets * total_assets / interest_cover / interest_bearing_debt",
-}
+OPINION = declare(
+    "audit_opinion", "Audit opinion (0 is clean)", "审计意见（0为标准）", reads=("REPORTED",), direction=1
+)
+RECORD = declare(
+    "statements", "Years of statements", "年报年数", unit="years", reads=("REPORTED",), zero_if_absent=True
+)
+#: The aspect that says whether a figure is rising or falling.
+CHANGE = "change"
 
 _OPINIONS = {"clean": 0, "emphasis": 1, "qualified": 2, "adverse": 3, "disclaimer": 3}
 _TREND_YEARS = 3
 #: A longer record counts as this long, so that the count does not simply grow with the calendar.
 _RECORD_YEARS = 6
+_HALF_A_YEAR = pd.Timedelta(days=185)
 
 
-def statement_features(snapshot: Snapshot, cases: pd.DataFrame, *, years: int) -> pd.DataFrame:
-    """From each case's statements for periods up to its date. ``years`` above 1 adds lags."""
-    reported = snapshot.edges[EdgeType("Company", "REPORTED", "Statement")]
-    if reported.empty:
-        return pd.DataFrame(index=cases.index)
-    ends = snapshot.nodes["Statement"]["period_end"].to_numpy()[reported["tail"]]
-    reported = reported.iloc[np.lexsort((ends, reported["head"]))]
-    rows = snapshot.nodes["Statement"].iloc[reported["tail"]].reset_index(drop=True)
-    filed = rows.select_dtypes("number").drop(columns=NODES["Statement"].properties, errors="ignore")
-    possible = {name: text for name, text in _RATIOS.items() if set(re.findall(r"\w+", text)) <= set(filed)}
-    figures = filed.assign(**{name: filed.eval(text) for name, text in possible.items()}).astype("float32")
-    names = figures.columns
-    values = np.vstack([figures.where(np.isfinite(figures)), np.full(len(names), np.nan, "float32")])
+class _Accounts:
+    """The cases' statements, numbered oldest first. Row -1 stands for none, and holds only unknowns."""
 
-    periods = pd.DataFrame(
-        {
-            "head": snapshot.nodes["Company"].index[reported["head"]],
-            "date": rows["period_end"],
-            "row": rows.index,
-        }
-    )
-    annual = periods[rows["months"].fillna(12) == 12].reset_index(drop=True)
-    annual = annual.assign(place=annual.index, earlier=annual.groupby("head").cumcount())
-    last, newest = latest(annual, cases), latest(periods, cases)
+    def __init__(self, known: Known) -> None:
+        self.rows = statements(known.snapshot).reset_index(drop=True)
+        items = known.snapshot.nodes["Statement"].select_dtypes("number").columns
+        filed = self.rows[items.difference(list(NODES["Statement"].properties), sort=False)]
+        self.filed = filed.dropna(axis=1, how="all").columns
+        figures, self.features = with_ratios(filed[self.filed], known.hidden)
+        self.values = {name: np.append(figures[name], np.nan).astype("float32") for name in figures}
+        self._ids = known.cases["id"]
+        self._annual = self.rows.loc[self.rows["months"].fillna(12) == 12, "head"]
+        self._years_back = self._annual.groupby(self._annual).cumcount(ascending=False)
+        self.last_year = self.annual(0)
+        self.newest = self._by_case(self.rows["head"].drop_duplicates(keep="last"))
 
-    def back(lag: int) -> np.ndarray:
-        """The row of the annual statement ``lag`` before the last; -1 is the row of unknowns."""
-        place = (last["place"] - lag).where(last["earlier"] >= lag).fillna(-1).astype(int)
-        return np.append(annual["row"], -1)[place]
+    def annual(self, back: int) -> np.ndarray:
+        """Each case's annual statement so many before its last."""
+        return self._by_case(self._annual[self._years_back == back])
 
-    def frame(array: np.ndarray, aspect: str = "") -> pd.DataFrame:
-        return pd.DataFrame(array, index=cases.index, columns=names + aspect)
+    def before_newest(self, years: int) -> np.ndarray:
+        """Each case's statement nearest to so many years before its newest one."""
+        ends = self.rows[["head", "period_end"]].reset_index(names="row")
+        newest = ends.drop_duplicates("head", keep="last").drop(columns="row")
+        then = newest["period_end"] - pd.DateOffset(years=years)
+        wanted = newest.assign(period_end=then.astype(ends["period_end"].dtype))
+        found = pd.merge_asof(
+            wanted, ends, on="period_end", by="head", direction="nearest", tolerance=_HALF_A_YEAR
+        ).dropna()
+        return self._by_case(found["head"].set_axis(found["row"].astype(int)))
 
-    now = values[back(0)]
+    def interim(self, name: str) -> np.ndarray:
+        """For which cases this figure comes from an interim statement."""
+        has_it = ~np.isnan(self.values[name][self.newest])
+        return (self.newest != self.last_year) & has_it & is_balance(self.features[name])
 
-    def change(lag: int) -> np.ndarray:
-        then = values[back(lag)]
-        return (now - then) / np.where(names.isin(_MONEY), np.maximum(abs(now) + abs(then), 1), 1)
+    def source(self, name: str) -> np.ndarray:
+        """Each case's statement that gives this figure."""
+        return np.where(self.interim(name), self.newest, self.last_year)
 
-    interim = values[newest["row"].fillna(-1).astype(int)]
-    opinion = np.append(rows["audit_opinion"].map(_OPINIONS).astype(float), np.nan)
-    parts = [
-        frame(np.where(names.isin(_BALANCES) & ~np.isnan(interim), interim, now)),
-        frame(change(1), ":change"),
-        frame(change(_TREND_YEARS), ":trend"),
-        *(frame(values[back(lag)], f":lag_{lag}").iloc[:, : filed.shape[1]] for lag in range(1, years)),
-        pd.DataFrame(
-            {
-                "audit_opinion": opinion[back(0)],
-                "statements": (last["earlier"] + 1).fillna(0).clip(upper=_RECORD_YEARS),
-            }
-        ),
-    ]
-    return pd.concat(parts, axis=1)
+    def years_on_record(self) -> np.ndarray:
+        return self._annual.value_counts().reindex(self._ids, fill_value=0).to_numpy()
+
+    def _by_case(self, firms: pd.Series) -> np.ndarray:
+        """From one firm for each of some rows to one row for each case."""
+        return pd.Series(firms.index, firms.array).reindex(self._ids, fill_value=-1).to_numpy()
+
+
+@describes("Company")
+def figures(known: Known) -> Columns:
+    accounts = _Accounts(known)
+    if accounts.rows.empty:
+        return {}
+    annual = [accounts.annual(back) for back in range(max(known.years, _TREND_YEARS + 1))]
+    before_interim = {years: accounts.before_newest(years) for years in (1, _TREND_YEARS)}
+    columns = {}
+    for name, feature in accounts.features.items():
+        values, interim = accounts.values[name], accounts.interim(name)
+        columns[feature] = now = values[accounts.source(name)]
+        for years, en, zh in ((1, CHANGE, "一年变化"), (_TREND_YEARS, "trend", "三年变化")):
+            then = values[np.where(interim, before_interim[years], annual[years])]
+            if feature.unit == "money":
+                relative = (now - then) / np.maximum(abs(now) + abs(then), 1)
+                columns[feature.aspect(en, zh, unit="number")] = relative
+            else:
+                columns[feature.aspect(en, zh)] = now - then
+        for back in range(1, known.years if name in accounts.filed else 1):
+            columns[earlier(feature, back)] = values[annual[back]]
+    opinions = accounts.rows["audit_opinion"].map(_OPINIONS).astype(float)
+    columns[OPINION] = np.append(opinions, np.nan)[accounts.last_year]
+    columns[RECORD] = accounts.years_on_record().clip(max=_RECORD_YEARS)
+    return {feature: pd.Series(values, known.cases.index) for feature, values in columns.items()}
+
+
+def earlier(feature: Feature, years: int) -> Feature:
+    """The same figure so many annual statements before the last."""
+    return feature.aspect(f"lag_{years}", f"{years}年前", lag=years)
+
+
+def periods(known: Known) -> pd.DataFrame:
+    """For each case and each figure, the last day of the statement that gives it."""
+    accounts = _Accounts(known)
+    ends = np.append(accounts.rows["period_end"], np.datetime64("NaT", "s"))
+    found = {}
+    for name, values in accounts.values.items():
+        rows = accounts.source(name)
+        found[name] = ends[np.where(np.isnan(values[rows]), -1, rows)]
+    return pd.DataFrame(found, known.cases.index)

@@ -1,11 +1,12 @@
 """The contract that every model keeps."""
 
+import copy
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors.numpy import load_file, save_file
 
 from kg.errors import InputError
-from risk.inputs import Inputs
-from risk.models import create
-from risk.sample import Fold, Sample
+from risk.datasets.dataset import Dataset
+from risk.datasets.splits import Fold
 
 #: JSON-ready values, and arrays.
 State = tuple[dict[str, Any], dict[str, np.ndarray]]
+#: The numbers of some folds.
+Folds = Sequence[int]
 
 
 class Settings(BaseModel):
@@ -34,36 +36,37 @@ class Model(ABC):
     """Predictions are logits ``[cases, classes]``, not yet calibrated."""
 
     Options: ClassVar[type[Settings]] = Settings
-    #: Whether it reads links and features of other firms.
+    #: Whether it reads ties and features of other firms.
     uses_graph: ClassVar[bool] = True
     #: The years of statements that it needs as separate columns.
     years: ClassVar[int] = 1
 
     def __init__(self, name: str, settings: Mapping[str, Any], *, seed: int, device: str) -> None:
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-            raise InputError(f"Unknown device {device!r}. Choose auto, cpu, cuda or cuda:N.")
-        self.name, self.seed, self.device = name, seed, device
-        try:
-            self.settings: Any = self.Options(**settings)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(
-                f"Correct the setting {'.'.join(map(str, problem['loc']))} of {name}: {problem['msg']}. "
-                f"Its settings are {', '.join(self.Options.model_fields)}."
-            ) from None
+        self.name = name
+        self._configure(settings, seed, device)
+
+    def configured(self, settings: Mapping[str, Any], *, seed: int, device: str) -> Self:
+        """The same kind of model, to be fitted anew with other settings."""
+        other = self.fresh()
+        other._configure(settings, seed, device)
+        return other
+
+    def fresh(self) -> Self:
+        """A copy to fit. Fitting replaces all that was learnt, and changes none of it in place."""
+        return copy.copy(self)
 
     @property
     def hops(self) -> int:
-        """How many steps from a case the nodes that it reads can be."""
+        """How many steps from a case the parties that it reads can be."""
         return getattr(self.settings, "depth", 1)
 
     @abstractmethod
-    def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
-        """Learn, and return each case's prediction from the fold that held it out."""
+    def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
+        """Learn once for each fold, and return each case's prediction from the fold that held it out."""
 
     @abstractmethod
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        """Any cases of any snapshot, including firms that training never saw."""
+    def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
+        """By the fits of these ``folds`` together, for any cases, including firms that training never saw."""
 
     @abstractmethod
     def state(self) -> State:
@@ -73,50 +76,67 @@ class Model(ABC):
     def restore(self, values: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         """The reverse of :meth:`state`."""
 
-    def members(self, inputs: Inputs) -> dict[str, np.ndarray]:
+    def members(self, data: Dataset, folds: Folds) -> dict[str, np.ndarray]:
         """For a combined model, each member's own probabilities."""
         return {}
 
-    def tables(self, inputs: Inputs, ids: pd.Index) -> dict[str, pd.DataFrame]:
+    def tables(self, data: Dataset) -> dict[str, pd.DataFrame]:
         """What the model can show of its workings on these cases."""
         return {}
 
-    def findings(self, sample: Sample) -> dict[str, float]:
+    def measures(self, data: Dataset) -> dict[str, float]:
         """Further measures on held-out cases."""
         return {}
 
-    def fresh(self) -> "Model":
-        """An untrained model with the same settings."""
-        return type(self)(self.name, self.settings.model_dump(), seed=self.seed, device=self.device)
+    def user_code(self) -> list[str]:
+        """The ``module:name`` of all that loading the saved model must import from outside this package."""
+        return []
+
+    def write_files(self, folder: Path) -> None:  # noqa: B027
+        """Save what :meth:`state` cannot hold."""
+
+    def read_files(self, folder: Path) -> None:  # noqa: B027
+        """The reverse of :meth:`write_files`, after :meth:`restore`."""
 
     def save(self, folder: Path) -> None:
-        values, arrays = self.state()
         folder.mkdir()
+        self.write_files(folder)
+        values, arrays = self.state()
         header = {
+            "class": f"{type(self).__module__.rpartition('.')[2]}:{type(self).__name__}",
             "name": self.name,
             "settings": self.settings.model_dump(),
             "seed": self.seed,
             "state": values,
         }
         (folder / "model.json").write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
-        save_file(
-            {name: array.copy(order="C") for name, array in arrays.items()}, folder / "model.safetensors"
-        )
+        contiguous = {name: array.copy(order="C") for name, array in arrays.items()}
+        save_file(contiguous, folder / "model.safetensors")
 
-    def read(self, folder: Path, values: dict[str, Any]) -> None:
-        """The reverse of :meth:`save`, for a model made from its header."""
-        self.restore(values, load_file(folder / "model.safetensors"))
-
-    @staticmethod
-    def load(folder: Path, device: str = "cpu") -> "Model":
+    @classmethod
+    def load(cls, folder: Path, device: str) -> Self:
         header = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        model = create(header["name"], header["settings"], seed=header["seed"], device=device)
-        model.read(folder, header["state"])
+        model = cls(header["name"], header["settings"], seed=header["seed"], device=device)
+        model.restore(header["state"], load_file(folder / "model.safetensors"))
+        model.read_files(folder)
         return model
+
+    def _configure(self, settings: Mapping[str, Any], seed: int, device: str) -> None:
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+            raise InputError(f"Unknown device {device!r}. Choose auto, cpu, cuda or cuda:N.")
+        self.seed, self.device = seed, device
+        try:
+            self.settings: Any = self.Options(**settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(
+                f"Correct the setting {'.'.join(map(str, problem['loc']))} of {self.name}: {problem['msg']}. "
+                f"Its settings are {', '.join(self.Options.model_fields)}."
+            ) from None
 
 
 def out_of_fold(folds: list[Fold], predictions: list[np.ndarray]) -> np.ndarray:
-    """The folds' predictions for their held-out rows, in the sample's order."""
+    """The folds' predictions for their held-out rows, in the order of the cases."""
     return np.concatenate(predictions)[np.argsort(np.concatenate([held for _, held in folds]))]
 
 

@@ -1,4 +1,4 @@
-"""Boosted trees on a case's own features and those of its neighbours and peers."""
+"""Boosted trees on a case's own features and those of its neighbours and segments."""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from risk.features import factor_of
-from risk.features.directions import direction
-from risk.inputs import Inputs
-from risk.models.base import Model, Settings, State, out_of_fold
-from risk.models.encoder import Encoder
-from risk.sample import Fold, Sample
+from risk.datasets.dataset import Dataset
+from risk.datasets.encoder import Encoder
+from risk.datasets.splits import Fold
+from risk.models.base import Folds, Model, Settings, State, out_of_fold
 
 
 class GbdtSettings(Settings):
@@ -26,7 +24,7 @@ class GbdtSettings(Settings):
     penalty: float = Field(2.0, ge=0)
     #: Whether thresholds are drawn at random, which smooths the trees.
     random_splits: bool = False
-    #: Whether risk may only rise with debt, only fall with cash, and so on, for the standard indicators.
+    #: Whether risk may only rise with debt, only fall with cash, and so on, as each feature declares.
     monotone: bool = True
     #: The label given to a near miss: a downgrade, or a default just after the window.
     auxiliary: float = Field(0.0, ge=0, le=1)
@@ -35,10 +33,12 @@ class GbdtSettings(Settings):
 class Gbdt(Model):
     Options = GbdtSettings
 
-    def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
-        options, classes = self.settings, len(sample.classes)
-        self.encoder = Encoder.fit(sample.inputs.table)
-        x = self.encoder.padded(sample.inputs.table, scaled=False)
+    def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
+        options, classes = self.settings, len(data.classes)
+        self.encoder = data.encoder()
+        features = [data.features[name] for name in self.encoder.columns]
+        self.factors = [feature.factor for feature in features]
+        x = self.encoder.matrix(data.table, scaled=False)
         parameters = {
             **(
                 {"objective": "multiclass", "num_class": classes}
@@ -60,8 +60,8 @@ class Gbdt(Model):
             "verbosity": -1,
         }
         if options.monotone and classes == 2:
-            parameters["monotone_constraints"] = [*map(direction, self.encoder.columns), 0]
-        label = np.maximum(sample.y, options.auxiliary * sample.cases["warned"].notna().to_numpy())
+            parameters["monotone_constraints"] = [*(feature.direction for feature in features), 0]
+        label = np.maximum(data.y, options.auxiliary * data.cases["warned"].notna().to_numpy())
         together = lgb.cv(
             parameters,
             lgb.Dataset(x, label),
@@ -77,21 +77,22 @@ class Gbdt(Model):
             folds, [_logits(b, x[held]) for b, (_, held) in zip(self.boosters, folds, strict=True)]
         )
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        x = self.encoder.padded(inputs.table, scaled=False)
-        return np.mean([_logits(booster, x) for booster in self.boosters], axis=0)
+    def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
+        x = self.encoder.matrix(data.table, scaled=False)
+        return np.mean([_logits(self.boosters[fold], x) for fold in folds], axis=0)
 
-    def tables(self, inputs: Inputs, ids: pd.Index) -> dict[str, pd.DataFrame]:
+    def tables(self, data: Dataset) -> dict[str, pd.DataFrame]:
         """``factors``: each factor's share of the trees' gain."""
         gain = pd.Series(sum(b.feature_importance("gain") for b in self.boosters))[:-1]
-        gain = gain.groupby(np.array([factor_of(column) for column in self.encoder.columns])).sum()
+        gain = gain.groupby(np.array(self.factors)).sum()
         return {"factors": (gain / gain.sum()).rename_axis("factor").reset_index(name="weight")}
 
     def state(self) -> State:
-        return {"encoder": asdict(self.encoder), "boosters": self.texts}, {}
+        return {"encoder": asdict(self.encoder), "factors": self.factors, "boosters": self.texts}, {}
 
     def restore(self, values: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self.encoder, self.texts = Encoder(**values["encoder"]), values["boosters"]
+        self.factors = values["factors"]
         self.boosters = [lgb.Booster(model_str=text) for text in self.texts]
 
 

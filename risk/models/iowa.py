@@ -17,10 +17,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from risk.inputs import Inputs
-from risk.models.base import Model, Settings, State, log_of, out_of_fold
-from risk.models.encoder import Encoder
-from risk.sample import Fold, Sample
+from risk.datasets.dataset import Dataset
+from risk.datasets.encoder import Encoder
+from risk.datasets.splits import Fold
+from risk.models.base import Folds, Model, Settings, State, log_of, out_of_fold
 
 MEMBERS = ("naive Bayes", "decision tree", "neural network")
 
@@ -110,9 +110,9 @@ class Iowa(Model):
     Options = IowaSettings
     uses_graph = False
 
-    def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
-        self.encoder = Encoder.fit(sample.inputs.without_graph().table)
-        self.arrays = {"x": self._matrix(sample.inputs), "truth": np.eye(len(sample.classes))[sample.y]}
+    def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
+        self.encoder = data.without_graph().encoder()
+        self.arrays = {"x": self._matrix(data), "truth": np.eye(len(data.classes))[data.y]}
         self.arrays |= {f"train {k:02}": train for k, (train, _) in enumerate(folds)}
         self._fit_panels()
         x, truth = self.arrays["x"], self.arrays["truth"]
@@ -123,13 +123,14 @@ class Iowa(Model):
         self.arrays["weights"] = simplex_weights(values, inducing, truth)
         return log_of(iowa(values, inducing, self.arrays["weights"]))
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        x = self._matrix(inputs)
-        inducing = self._inducing(x, np.arange(len(self.arrays["x"])))
-        return log_of(iowa(self._values(x), inducing, self.arrays["weights"]))
+    def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
+        x = self._matrix(data)
+        trained_on = np.unique(np.concatenate([self.arrays[f"train {fold:02}"] for fold in folds]))
+        inducing = self._inducing(x, trained_on)
+        return log_of(iowa(self._values(x, folds), inducing, self.arrays["weights"]))
 
-    def members(self, inputs: Inputs) -> dict[str, np.ndarray]:
-        return dict(zip(MEMBERS, self._values(self._matrix(inputs)).swapaxes(0, 1), strict=True))
+    def members(self, data: Dataset, folds: Folds) -> dict[str, np.ndarray]:
+        return dict(zip(MEMBERS, self._values(self._matrix(data), folds).swapaxes(0, 1), strict=True))
 
     def state(self) -> State:
         return asdict(self.encoder), self.arrays
@@ -138,8 +139,8 @@ class Iowa(Model):
         self.encoder, self.arrays = Encoder(**values), arrays
         self._fit_panels()
 
-    def _matrix(self, inputs: Inputs) -> np.ndarray:
-        return self.encoder.padded(inputs.table).astype(float)
+    def _matrix(self, data: Dataset) -> np.ndarray:
+        return self.encoder.matrix(data.table).astype(float)
 
     def _fit_panels(self) -> None:
         x, truth = self.arrays["x"], self.arrays["truth"]
@@ -148,8 +149,8 @@ class Iowa(Model):
         self.panels = [_Panel(x[train], y[train], classes, self.settings, self.seed) for train in folds]
         self.kept = _correlated(x, y, self.settings.correlation)
 
-    def _values(self, x: np.ndarray) -> np.ndarray:
-        return np.mean([panel.probabilities(x) for panel in self.panels], axis=0)
+    def _values(self, x: np.ndarray, folds: Folds) -> np.ndarray:
+        return np.mean([self.panels[fold].probabilities(x) for fold in folds], axis=0)
 
     def _inducing(self, x: np.ndarray, among: np.ndarray) -> np.ndarray:
         index = NearestNeighbors(n_neighbors=min(self.settings.neighbours, len(among)))

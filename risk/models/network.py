@@ -1,4 +1,4 @@
-"""What the three neural models share: one network per fold, seeding, and storage."""
+"""What the neural models share: one network per fold, seeding, and storage."""
 
 from abc import abstractmethod
 from typing import Any
@@ -11,13 +11,12 @@ from torch import nn
 from embeddings.device import choose
 from gnn import training
 from gnn.network import Network
-from risk.inputs import Inputs
-from risk.models.base import Model, Settings, State, out_of_fold
-from risk.sample import Fold, Sample
+from risk.datasets.dataset import Dataset
+from risk.datasets.splits import Fold
+from risk.models.base import Folds, Model, Settings, State, out_of_fold
 
 
 class NetworkSettings(Settings):
-    width: int = Field(32, ge=8, le=1024, multiple_of=8)
     #: The fewest steps per fold. Large samples get three passes.
     steps: int = Field(80, ge=1, le=1_000_000)
     batch_size: int = Field(512, ge=16, le=65_536)
@@ -37,7 +36,7 @@ class NetworkModel(Model):
     networks: list[Network]
 
     @abstractmethod
-    def prepare(self, sample: Sample) -> None:
+    def prepare(self, data: Dataset) -> None:
         """Fit ``self.setup`` without looking at outcomes."""
 
     @abstractmethod
@@ -45,12 +44,12 @@ class NetworkModel(Model):
         """A new network."""
 
     @abstractmethod
-    def loader(self, inputs: Inputs) -> training.Loader:
+    def loader(self, data: Dataset) -> training.Loader:
         """Gives the exact batches for predicting."""
 
-    def training_loader(self, inputs: Inputs) -> tuple[training.Loader, training.Loader]:
+    def training_loader(self, data: Dataset) -> tuple[training.Loader, training.Loader]:
         """The loaders for training and for predicting. If they are one, its batches are kept."""
-        exact = self.loader(inputs)
+        exact = self.loader(data)
         return exact, exact
 
     @property
@@ -60,27 +59,28 @@ class NetworkModel(Model):
     def tensor(self, array: Any) -> torch.Tensor:
         return torch.as_tensor(np.require(array, requirements="W"), device=self.torch_device)
 
-    def fit(self, sample: Sample, folds: list[Fold]) -> np.ndarray:
+    def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
         names = training.Schedule.__dataclass_fields__
         schedule = training.Schedule(**{name: getattr(self.settings, name) for name in names})
-        self.setup = {"classes": len(sample.classes)}
+        self.setup = {"classes": len(data.classes)}
         self.networks, predictions = [], []
         with torch.random.fork_rng([self.torch_device] if self.torch_device.type == "cuda" else []):
-            self.prepare(sample)
-            load, exact = self.training_loader(sample.inputs)
+            self.prepare(data)
+            load, exact = self.training_loader(data)
             for number, fold in enumerate(folds):
                 torch.manual_seed(self.seed * len(folds) + number)
                 network = self.network().to(self.torch_device)
                 train, held = map(self.tensor, fold)
-                y = self.tensor(sample.y)
+                y = self.tensor(data.y)
                 training.fit(network, load, y, train=train, valid=held, schedule=schedule, keep=load is exact)
                 self.networks.append(network)
                 predictions.append(training.predict([network], exact, held).cpu().numpy())
         return out_of_fold(folds, predictions).astype(float)
 
-    def predict(self, inputs: Inputs) -> np.ndarray:
-        cases = self.tensor(np.arange(len(inputs.table)))
-        return training.predict(self.networks, self.loader(inputs), cases).cpu().numpy().astype(float)
+    def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
+        cases = self.tensor(np.arange(len(data)))
+        networks = [self.networks[fold] for fold in folds]
+        return training.predict(networks, self.loader(data), cases).cpu().numpy().astype(float)
 
     def state(self) -> State:
         weights = nn.ModuleList(self.networks).state_dict()

@@ -25,7 +25,7 @@ from risk.reports.profiles import profiles
 if TYPE_CHECKING:
     from kg.graph import Graph
     from kg.history import History
-    from risk.inputs import Links
+    from risk.datasets.describing import Links
     from risk.predictor import Predictor
     from risk.tasks.forward import ForwardTask
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from kg import formats
@@ -15,7 +14,19 @@ from kg.readers.grades import SCALES
 if TYPE_CHECKING:
     from risk.scene import Scene
 
-COLUMNS = ("id", "kind", "factor", "label", "label_zh", "value", "peers", "trend", "pd_without")
+COLUMNS = (
+    "id",
+    "kind",
+    "factor",
+    "label",
+    "label_zh",
+    "unit",
+    "value",
+    "peers",
+    "trend",
+    "period",
+    "pd_without",
+)
 #: A firm's neighbours are tried up to this many, those in default and then the riskiest first.
 MOST_NEIGHBOURS = 40
 
@@ -23,11 +34,6 @@ MOST_NEIGHBOURS = 40
 MOST_EXPLAINED = 10_000
 #: A change that lowers the PD by less than this share of it is no reason.
 _LEAST_EFFECT = 0.005
-_RATES = (
-    *("margin", "growth", "return_on_assets", "return_on_equity", "debt_ratio", "share", "to_capital"),
-    *("to_assets", "cost_of_debt", "accruals"),
-)
-_LEAST_MONEY = 1e5
 #: The words for the factors that a model sees as codes.
 _CODES = {
     "rating": dict(enumerate(SCALES["long"], 1)),
@@ -45,9 +51,7 @@ def counterfactuals(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: p
     from risk.scene import Change
 
     figures = scene.factors(ids).reset_index().assign(kind="figure")
-    changes = scene.features.filter(like=":change").rename(columns=lambda name: name.partition(":")[0])
-    moved = np.sign(changes.loc[ids].stack()).reindex(pd.MultiIndex.from_frame(figures[["id", "factor"]]))
-    figures["trend"] = moved.map({1: "rising", -1: "falling"}).to_numpy()
+    figures["trend"] = figures["trend"].map({1: "rising", -1: "falling"})
     neighbours = _neighbours(scene, scores, ids, defaulted)
     tried = [Change(firm, reset=(factor,)) for firm, factor in _pairs(figures)]
     tried += [Change(firm, remove=(uid,)) for firm, uid in _pairs(neighbours)]
@@ -104,21 +108,22 @@ def _worded(row: Any) -> tuple[str, str, str]:
         state = f", {trend}" if trend else ""
         return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
     codes = _CODES.get(row.factor, {})
-    value, peers = (codes.get(each) or in_units(row.factor, each) for each in (row.value, row.peers))
+    value, peers = (codes.get(each) or in_units(row.unit, each) for each in (row.value, row.peers))
     state = f" and {trend}" if trend else ""
-    return value, peers, f"{row.label}: {value}{state}, peers {peers}; PD {without} if like peers"
+    period = "" if formats.missing(row.period) else f" (accounts of {formats.day(row.period)})"
+    return value, peers, f"{row.label}: {value}{state}{period}, peers {peers}; PD {without} if like peers"
 
 
-def in_units(factor: str, value: Any) -> str:
-    """A factor's value as text: a rate in percent, a large amount in yuan."""
+def in_units(unit: str, value: Any) -> str:
+    """A value as text, in a feature's ``unit``."""
     if formats.missing(value):
         return "unknown"
     if isinstance(value, str):
         return value
-    if factor.endswith(_RATES):
+    if unit == "percent":
         return formats.percent(value)
-    if factor.endswith("vintage"):
+    if unit == "year":
         return f"{value:.0f}"
-    if abs(value) >= _LEAST_MONEY:
+    if unit == "money":
         return formats.money(value)
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"

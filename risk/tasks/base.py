@@ -19,7 +19,7 @@ class BaseTask(BaseModel):
 
     name: str
     node: Literal["Company", "Bond"] = "Company"
-    #: Relation types, properties and factors that no model may see.
+    #: Features, properties, relation types and parts of one that no model may see.
     hide: tuple[str, ...] = ()
     #: What would show the answer for any task of this kind.
     gives_away: ClassVar[tuple[str, ...]] = ()
@@ -27,10 +27,6 @@ class BaseTask(BaseModel):
     def scored(self, snapshot: Snapshot) -> pd.Index:
         """The nodes that a run writes a result to."""
         return snapshot.nodes[self.node].index
-
-    def describing(self, snapshot: Snapshot) -> Snapshot:
-        """The part of ``snapshot`` from which labelled cases are described."""
-        return snapshot
 
     def groups(self, snapshot: Snapshot, ids: pd.Index) -> pd.Index:
         """The issuer behind each node. A split never puts one issuer on both sides."""

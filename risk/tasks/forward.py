@@ -1,6 +1,7 @@
 """Forward tasks: does a default follow within a horizon?"""
 
 from datetime import date
+from itertools import count, takewhile
 from typing import Literal
 
 import pandas as pd
@@ -11,7 +12,8 @@ from kg.dates import months_later
 from kg.errors import InputError
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
-from risk.features.events import default_events, downgrades
+from kg.views.defaults import defaults
+from kg.views.grades import downgrades
 from risk.tasks.base import BaseTask, issuers, outstanding
 
 EventKind = Literal["missed_payment", "extension", "technical", "cross_default", "bankruptcy", "unspecified"]
@@ -38,24 +40,23 @@ class ForwardTask(BaseTask):
         return months_later(start, self.horizon_months)
 
     def cohort_dates(self, snapshot: Snapshot) -> list[date]:
-        """The cohorts, oldest first, whose windows lie wholly inside the default record of ``snapshot``."""
-        dates = snapshot.nodes["DefaultEvent"]["date"]
-        if not snapshot.defaults_until or dates.empty:
+        """The cohorts, oldest first. Each period of recorded defaults is counted back from its last day."""
+        coverage = snapshot.coverage
+        if not coverage.periods or snapshot.nodes["DefaultEvent"].empty:
             raise InputError(
                 f"Task {self.name} needs defaults on record by {snapshot.as_of}. "
                 "Load a default report, or choose another --task or a later --as-of."
             )
-        starts = [
-            months_later(snapshot.defaults_until, -k * self.horizon_months)
-            for k in range(self.cohorts, 0, -1)
-        ]
-        covered = [start for start in starts if pd.Timestamp(start) >= dates.min()]
-        if not covered:
+        starts: list[date] = []
+        for first, last in coverage.periods:
+            counted_back = (months_later(last, -k * self.horizon_months) for k in count(1))
+            starts += takewhile(first.__le__, counted_back)
+        if not starts:
             raise InputError(
                 f"Task {self.name} needs {self.horizon_months} months of defaults, and those on record run "
-                f"from {dates.min():%Y-%m-%d} to {snapshot.defaults_until}. Load an earlier default report."
+                f"{coverage}. Load an earlier default report."
             )
-        return covered
+        return sorted(starts)[-self.cohorts :]
 
     def cohort(self, snapshot: Snapshot) -> pd.Index:
         """The nodes to learn from and be judged on: not yet in default, and outstanding or reporting.
@@ -72,17 +73,21 @@ class ForwardTask(BaseTask):
         return self._sound(snapshot, self._with_bonds(snapshot).union(late))
 
     def outcomes(self, earlier: Snapshot, later: Snapshot) -> pd.DataFrame:
-        """For the cohort of ``earlier``, as ``later`` records it: ``y`` and ``event_date``."""
-        start, end = earlier.as_of, self.window_end(earlier.as_of)
-        if not later.defaults_until or later.defaults_until < end:
-            raise InputError(
-                f"The cohort of {start} needs defaults on record up to {end}. "
-                "Load a later default report, or choose an earlier date."
-            )
+        """For the cohort of ``earlier``, as ``later`` records it: ``y`` and ``event_date``.
 
-        events = self._events(later)
-        when = _first(events[events["kind"].isin(self.events)] if self.events else events, start, end)
-        when = when.reindex(self.cohort(earlier))
+        One that had defaulted by the cohort's day is left out, even if that came to light only afterwards.
+        """
+        start, end = earlier.as_of, self.window_end(earlier.as_of)
+        if not later.coverage.covers(start, end):
+            recorded = f"they are on record {later.coverage}" if later.coverage.periods else "there are none"
+            raise InputError(
+                f"The cohort of {start} needs defaults from that day up to {end}, and {recorded}. "
+                "Load a default report for that time, or choose another date."
+            )
+        cohort = self._sound(earlier, self.cohort(earlier), known=later)
+        events = defaults(later, self.node)
+        counted = events[events["kind"].isin(self.events)] if self.events else events
+        when = _first(counted, start, end).reindex(cohort)
         return pd.DataFrame({"y": when.notna().astype(int), "event_date": when})
 
     def warnings(self, ids: pd.Index, start: date, later: Snapshot) -> pd.Series:
@@ -92,22 +97,24 @@ class ForwardTask(BaseTask):
         """
         end = self.window_end(start)
         cut = _first(downgrades(later), start, end).reindex(self.groups(later, ids)).set_axis(ids)
-        return cut.fillna(_first(self._events(later), start, self.window_end(end)))
+        return cut.fillna(_first(defaults(later, self.node), start, self.window_end(end)))
 
     def _with_bonds(self, snapshot: Snapshot) -> pd.Index:
         bonds = outstanding(snapshot)
         return bonds if self.node == "Bond" else pd.Index(issuers(snapshot).reindex(bonds).dropna().unique())
 
-    def _events(self, snapshot: Snapshot) -> pd.DataFrame:
-        events = default_events(snapshot)
-        return events[events["head_label"] == self.node]
+    def _sound(self, snapshot: Snapshot, ids: pd.Index, known: Snapshot | None = None) -> pd.Index:
+        """``ids`` without those in default on the snapshot's day, and the bonds of a firm that is.
 
-    def _sound(self, snapshot: Snapshot, ids: pd.Index) -> pd.Index:
-        """``ids`` without those in default, and without the bonds of a firm in default."""
-        failed = default_events(snapshot)["head"]
-        return (
-            ids[~among(ids, failed) & ~among(self.groups(snapshot, ids), failed)].sort_values().rename("id")
-        )
+        The defaults are those of the snapshot itself, or of a later one in which more is ``known``.
+        """
+
+        def failed(label: str) -> pd.Series:
+            events = defaults(known or snapshot, label)
+            return events.loc[~(events["date"] > pd.Timestamp(snapshot.as_of)), "head"]
+
+        gone = among(ids, failed(self.node)) | among(self.groups(snapshot, ids), failed("Company"))
+        return ids[~gone].sort_values().rename("id")
 
 
 def _first(events: pd.DataFrame, after: date, until: date) -> pd.Series:

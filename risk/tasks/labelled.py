@@ -1,6 +1,7 @@
 """Labelled tasks: a class per node, from a label column or from agency grades."""
 
 from dataclasses import replace
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -9,9 +10,11 @@ from pydantic import Field
 
 from kg.columns import among
 from kg.errors import InputError
+from kg.history import History
 from kg.schema import BAD_OUTCOMES
 from kg.snapshot import Snapshot
-from risk.features.events import grades
+from kg.views.grades import grades
+from kg.views.tables import statements
 from risk.tasks.base import BaseTask
 
 MAX_CLASSES = 30
@@ -48,7 +51,11 @@ class LabelTask(BaseTask):
         return self.model_copy(update={"classes": tuple(values)})
 
     def cases(self, snapshot: Snapshot) -> pd.DataFrame:
-        """``id``, ``date``, ``y`` and ``split``. An undated bond is described as it was at issue."""
+        """``id``, ``date``, ``y`` and ``split``. The date is the day on which the case is described, if any.
+
+        For a bond with no date of its own that is its issue. For a label that came with a statement, it is
+        the day on which that statement was published.
+        """
         rows = self._rows(snapshot)
         rows = rows[rows["value"].isin(self.classes)]
         cases = rows.assign(id=rows["head"], y=pd.Index(self.classes).get_indexer(rows["value"]))
@@ -57,17 +64,20 @@ class LabelTask(BaseTask):
             cases["date"] = cases["date"].fillna(bonds["start"])
             if self.matured:
                 cases = cases[bonds["maturity"] <= pd.Timestamp(snapshot.as_of)]
+        else:
+            cases["date"] = _with_statement(cases, snapshot)
         return cases[["id", "date", "y", "split"]]
 
-    def describing(self, snapshot: Snapshot) -> Snapshot:
+    def describing(self, history: History, as_of: date) -> History:
         """With ``matured``, other bonds are cut off too: a table may list them only because they failed."""
         if not self.matured:
-            return snapshot
-        done = (snapshot.nodes["Bond"]["maturity"] <= pd.Timestamp(snapshot.as_of)).to_numpy()
+            return history
+        done = (history.nodes["Bond"]["maturity"] <= pd.Timestamp(as_of)).to_numpy()
         edges = {
-            k: rows[done[rows["tail"]]] if k.tail == "Bond" else rows for k, rows in snapshot.edges.items()
+            kind: rows[done[rows["tail"]]] if kind.tail == "Bond" else rows
+            for kind, rows in history.edges.items()
         }
-        return replace(snapshot, edges=edges)
+        return replace(history, edges=edges)
 
     def _rows(self, snapshot: Snapshot) -> pd.DataFrame:
         rows = snapshot.relation("LABELLED")
@@ -75,7 +85,7 @@ class LabelTask(BaseTask):
 
 
 class RatingTask(BaseTask):
-    """A firm's agency grade, from the statements up to the day it was given. No grade is an input."""
+    """A firm's agency grade, from what was known on the day it was given. No grade is an input."""
 
     gives_away = ("RATED", "COVERS", "DEFAULTED")
 
@@ -107,3 +117,11 @@ class RatingTask(BaseTask):
             rows = rows.drop_duplicates("head", keep="last")
         y = np.searchsorted(sorted(self.notches.values())[:-1], rows["notch"])
         return pd.DataFrame({"id": rows["head"], "date": rows["date"], "y": y, "split": None})
+
+
+def _with_statement(labels: pd.DataFrame, snapshot: Snapshot) -> pd.Series:
+    """Each label's date; if it became known with the statement for that date, the day it did."""
+    published = statements(snapshot, []).drop_duplicates(["head", "period_end"])
+    published = published.set_index(["head", "period_end"])["known_from"]
+    day = published.reindex(pd.MultiIndex.from_frame(labels[["head", "date"]])).set_axis(labels.index)
+    return day.where(day <= labels["known_from"], labels["date"])

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import torch
 from torch_geometric.data import HeteroData
+from torch_geometric.nn import HeteroConv, SAGEConv
 
 from kg.errors import InputError
 from kg.export_files import save
@@ -29,6 +30,13 @@ def test_pyg(history):
     assert (data.node_types, data["Company"].ids) == (["Company", "Bond"], ["a", "b", "c"])
     assert data[OWNS].edge_index.tolist() == [[0, 2], [1, 0]]
     assert data[OWNS].edge_attr[:, data[OWNS].columns.index("stake")].tolist() == [0.5, 0.25]
+
+
+def test_pyg_has_no_gaps_and_a_stock_layer_takes_it(history):
+    data = history.at().to_pyg()
+    assert not data["Company"].known.any() and data[OWNS].known[:, data[OWNS].columns.index("stake")].all()
+    layer = HeteroConv({kind: SAGEConv((-1, -1), 4) for kind in data.edge_types})
+    assert all(x.isfinite().all() for x in layer(data.x_dict, data.edge_index_dict).values())
 
 
 def test_a_subgraph_by_type_and_date(history):

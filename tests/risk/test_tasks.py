@@ -1,6 +1,5 @@
 import re
 import tomllib
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg.errors import InputError
-from risk.inputs import Describer, View
-from risk.sample import folds_by_issuer
+from risk.datasets.describing import Reading, describe, describe_dated
+from risk.datasets.splits import folds_by_issuer
 from risk.tasks import BUILT_IN, load_task, parse_task
 from tests.conftest import clear
 from tests.kg.files import write
@@ -71,14 +70,11 @@ def named(history, ids, label="Company"):
     return sorted(history.nodes[label].loc[ids, "name" if label == "Company" else "code"])
 
 
-def features(history, day, name, view=View("Company")):  # noqa: B008
+def features(history, day, name, **options):
     snapshot = history.at(day)
-    return (
-        Describer(snapshot, view)
-        .today(snapshot.nodes["Company"].index)
-        .table[(snapshot.nodes["Company"]["name"] == name).array]
-        .iloc[0]
-    )
+    ids = snapshot.nodes["Company"].query("name == @name").index
+    data, _ = describe(snapshot, pd.DataFrame({"id": ids, "group": ids}), Reading(load_task(), **options))
+    return data.table.iloc[0]
 
 
 def test_the_window_leaves_out_its_first_day_and_takes_in_its_last(history):
@@ -127,7 +123,12 @@ def test_a_near_miss_is_a_downgrade_or_a_later_default(history):
 
 def test_a_third_quarter_updates_balances_but_is_not_a_year(history):
     row = features(history, "2018-12-01", "Sound")
-    expected = {"total_assets": 400, "net_profit": 20, "total_assets:change": 0.5, "statements": 2}
+    expected = {
+        "total_assets": 400,
+        "net_profit": 20,
+        "total_assets:change": pytest.approx(1 / 7),
+        "statements": 2,
+    }
     assert row[list(expected)].to_dict() == expected
 
 
@@ -138,12 +139,12 @@ def test_bonds_grades_and_neighbours_are_as_of_the_day(history):
     assert after[columns].tolist() == [120, 50, 2, 1, 1]
 
 
-def test_a_firm_is_not_its_own_peer(history):
+def test_a_firm_does_not_count_towards_its_own_surroundings(history):
     sound, extended = (features(history, "2018-10-01", name) for name in ("Sound", "Extended"))
     column = "ties:guarantor's other firms recent_default"
     assert sound[column] > 0 == extended[column]
-    assert sound["region_1:peer_recent_default"] == pytest.approx(
-        2 * extended["region_1:peer_recent_default"]
+    assert sound["region_1:segment_recent_default"] == pytest.approx(
+        2 * extended["region_1:segment_recent_default"]
     )
 
 
@@ -155,17 +156,16 @@ def test_a_dated_case_sees_nothing_after_its_day(history):
     snapshot = history.at()
     cases = load_task("rating").cases(snapshot).assign(date=pd.Timestamp("2017-06-01"))
     assert cases["y"].tolist() == [2, 1]
-    inputs = Describer(snapshot, View("Company", ("DEFAULTED",), dated=True)).inputs(cases)
-    assert inputs.table.loc[1, ["total_assets", "rating"]].tolist() == [100, 1]
-    assert "total_assets" not in inputs.nodes and not inputs.nodes["defaulted"].any()
+    (data,) = describe_dated(history, cases.assign(group=cases["id"]), Reading(load_task("rating")))
+    assert data.table.loc[1, ["total_assets", "rating"]].tolist() == [100, 1]
+    assert data.graph.parties.set_index("name")["defaulted"].to_dict()["Same Day"] == 0
 
 
 def test_hidden_inputs_are_gone(history):
-    view = View("Company", ("RATED", "net_profit", "LOCATED_IN.1"))
-    row = features(history, START, "Sound", view)
+    row = features(history, START, "Sound", hidden=("RATED", "net_profit", "LOCATED_IN.1"))
     assert row.index.intersection(["rating", "net_profit", "profit_to_assets", "region_1"]).empty
     assert "industry_1" in row
-    assert not features(history, START, "Sound", replace(view, links="none")).filter(regex="ties|peer").size
+    assert not features(history, START, "Sound", links="none").filter(regex="ties|segment|_in_").size
 
 
 def test_the_manuals_task_files_parse():

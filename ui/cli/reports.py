@@ -191,7 +191,7 @@ def _explanation_text(result: Explanation) -> str:
         heading,
         result.warning,
         "\n".join(f"{place}. {reason}" for place, reason in enumerate(result.reasons, 1)),
-        _table(result.figures, ["label", "value", "trend", "peers", "pd_without"], 10),
+        _table(result.figures, ["label", "value", "trend", "period", "peers", "pd_without"], 10),
         _table(result.neighbours, ["name", "relation", "in_default", "pd", "pd_without"], 10),
         f"{result.precedent}\n{_table(result.similar, ['name', 'period_end', 'likeness', 'defaulted'])}",
         "\n".join(result.notes),

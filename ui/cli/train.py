@@ -12,12 +12,13 @@ from ui.cli.runs import report
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
+_MODELS = ", ".join([*MODELS, *EMBEDDING_MODELS, "any other PyKEEN model, or your own as module:name"])
 _EMBEDDING = "Embedding models only: "
 
 
 @app.command()
 def train(
-    model: Annotated[str, typer.Argument(help=", ".join([*MODELS, *EMBEDDING_MODELS]))] = "auto",
+    model: Annotated[str, typer.Argument(help=_MODELS)] = "auto",
     task: Annotated[
         str | None, typer.Option(help="A built-in task, a label or a TOML file. Default: issuer-default.")
     ] = None,
@@ -37,14 +38,14 @@ def train(
     """Train a model, judge it on held-out cases, and write its results onto the nodes."""
     import kg
     import risk
-    from risk.embedding.names import is_embedding_model
     from risk.processes import is_writer
+    from risk.training import embeds
 
     options = {"dim": dim, "epochs": epochs, "negatives": negatives, "recipe": recipe}
     settings: dict[str, Any] = {name: value for name, value in options.items() if value}
-    if (task or setting) and model not in MODELS and is_embedding_model(model):
+    if (task or setting) and embeds(model):
         raise InputError(f"{model} embeds the whole graph. Leave out --task and --set.")
-    if model in MODELS and settings:
+    if settings and not embeds(model):
         raise InputError(
             f"--{next(iter(settings))} is for embedding models. Use --set NAME=VALUE for {model}."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from kg import formats
-from risk.features.names import names_of
+from risk.features import declared
 from ui.explorer.assets import asset
 
 LANGUAGES = {"en": "EN", "zh": "中文"}
@@ -33,7 +33,8 @@ def term(name: str) -> str:
 
 def factor(name: str) -> str:
     """An indicator or another input of a model, in words."""
-    return names_of(name)[language() == "zh"]
+    feature = declared(name)
+    return feature.zh if language() == "zh" else feature.en
 
 
 def reason(row: Mapping[str, Any]) -> str:

@@ -121,9 +121,11 @@ def test_reasons_are_worded_in_their_units():
         ],
         columns=["kind", "factor", "label", "value", "peers", "trend"],
     )
+    rows["unit"] = ["number", "percent", "money", None]
+    rows["period"] = pd.to_datetime([None, "2018-09-30", None, None])
     assert in_words(rows.assign(label_zh="", pd_without=0.012))["text"].tolist() == [
         "Agency grade: A-, peers AA; PD 1.20% if like peers",
-        "Debt ratio: 80.0% and rising, peers 55.0%; PD 1.20% if like peers",
+        "Debt ratio: 80.0% and rising (accounts of 2018-09-30), peers 55.0%; PD 1.20% if like peers",
         "Cash: unknown, peers ¥1.25bn; PD 1.20% if like peers",
         "Tie to A (HK) (guarantor, in default); PD 1.20% without it",
     ]
@@ -135,4 +137,4 @@ def test_what_equals_its_peers_is_no_reason(explainer):
     same = factors[(factors["factor"] == "rating") & (factors["value"] == factors["peers"])]["id"]
     changed = explainer.scene._changed([Change(firm, reset=["rating"]) for firm in same]).table
     assert len(same) > 10
-    pd.testing.assert_frame_equal(changed, explainer.scene.inputs(same).table)
+    pd.testing.assert_frame_equal(changed, explainer.scene.dataset(same).table)

@@ -49,6 +49,7 @@ def _figures(rows: pd.DataFrame) -> None:
     columns = {
         "label": (t("Indicator"), "text"),
         "value": (t("This firm"), "figure"),
+        "period": (t("Accounts of"), "day"),
         "peers": (t("Peers' median"), "figure"),
         "pd_without": (t("PD if like peers"), "risk"),
     }

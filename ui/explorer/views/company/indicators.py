@@ -7,6 +7,7 @@ import streamlit as st
 
 from kg import formats
 from kg.search import Match
+from risk.features import declared
 from risk.reports import charts
 from risk.reports.reasons import in_units
 from ui.explorer import address, blocks, canvas, workspace
@@ -47,7 +48,7 @@ def _choose(indicator: str) -> None:
 
 
 def _figure(indicator: str, value: float) -> str:
-    text = "" if formats.missing(value) else in_units(indicator, value)
+    text = "" if formats.missing(value) else in_units(declared(indicator).unit, value)
     return money(value) if "¥" in text else text
 
 

@@ -1,0 +1,142 @@
+"""A task's dataset as of one date: find the cases, screen for leaks, and describe each on its own day."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from kg.errors import InputError
+from kg.findings import Finding
+from kg.history import History
+from kg.leaks import leaks
+from kg.snapshot import Snapshot
+from kg.views.days import chosen_day
+from risk.datasets.dataset import Dataset
+from risk.datasets.describing import Links, Reading, describe, describe_dated
+from risk.datasets.splits import LEAST_ISSUERS, fixed_test, rare_issuers, splits
+from risk.features.hiding import require_known
+from risk.tasks import ForwardTask, LabelTask, RatingTask, Task, load_task
+
+if TYPE_CHECKING:
+    from kg.graph import Graph
+
+#: A larger cohort is represented by a random sample of this size.
+LARGEST_COHORT = 40_000
+
+
+def dataset(
+    graph: Graph | History,
+    task: Task | str | Path | None = None,
+    *,
+    as_of: date | str | None = None,
+    hops: int = 2,
+    years: int = 1,
+    links: Links = "real",
+    seed: int = 0,
+    test: bool = True,
+) -> Dataset:
+    """The cases of ``task`` whose outcomes were known by ``as_of``, and the parties ``hops`` steps around.
+
+    ``years`` above 1 adds earlier years of each statement item as columns. Without ``test``, every cohort
+    is for training, so the newest is screened for leaks too.
+    """
+    history = graph if isinstance(graph, History) else graph.history()
+    snapshot = history.at(chosen_day(history, as_of))
+    task = load_task(task, snapshot)
+    require_known(task.hide, history)
+    if isinstance(task, LabelTask):
+        task = task.with_classes(snapshot)
+    if isinstance(task, ForwardTask):
+        cases, found = _cohorts(history, snapshot, task)
+        _require_outcomes(cases, task)
+        tested = set(cases.loc[fixed_test(cases, task), "date"].dt.date) if test else set()
+        seen = [leak for day, each in found.items() if day not in tested for leak in each]
+        every_leak = [*seen, *(leak for day in tested for leak in found[day])]
+    else:
+        if isinstance(task, LabelTask) and task.matured:
+            history = task.describing(history, snapshot.as_of)
+            snapshot = history.at(snapshot.as_of)
+        cases = _labelled(snapshot, task)
+        _require_outcomes(cases, task)
+        seen = every_leak = _leaks(snapshot, cases[~fixed_test(cases, task)], task)
+
+    hidden = tuple(sorted({*task.hide, *task.gives_away, *(leak.subject for leak in seen)}))
+    reading = Reading(task, hidden, links, years, seed)
+    data = Dataset.concat([part.within(hops) for part in _described(history, snapshot, cases, reading)])
+    one_each = {leak.subject: leak for leak in reversed(every_leak)}
+    return replace(
+        data, cases=data.cases.assign(split=splits(data.cases, task, seed)), leaks=tuple(one_each.values())
+    )
+
+
+def _cohorts(
+    history: History, snapshot: Snapshot, task: ForwardTask
+) -> tuple[pd.DataFrame, dict[date, list[Finding]]]:
+    """The cases of every cohort, and the leaks that each shows."""
+    parts, found = [], {}
+    for start in task.cohort_dates(snapshot):
+        then = history.at(start)
+        cases = task.outcomes(then, snapshot)[["y"]]
+        if len(cases) > LARGEST_COHORT:
+            cases = cases.sample(LARGEST_COHORT, random_state=0).sort_index()
+        cases = cases.assign(
+            group=task.groups(then, cases.index), warned=task.warnings(cases.index, start, snapshot)
+        )
+        parts.append(cases.reset_index().assign(date=pd.Timestamp(start), given=None))
+        found[start] = _leaks(then, parts[-1], task)
+        del then  # on a large graph, a snapshot is gigabytes
+    return pd.concat(parts, ignore_index=True), found
+
+
+def _labelled(snapshot: Snapshot, task: LabelTask | RatingTask) -> pd.DataFrame:
+    """A case that nobody had heard of on its date is left out: its blank features would be the answer."""
+    cases = task.cases(snapshot).rename(columns={"split": "given"})
+    heard_of = snapshot.nodes[task.node]["known_from"].reindex(cases["id"]).to_numpy()
+    cases = cases[~(cases["date"] < heard_of)]
+    cases = cases.assign(
+        date=cases["date"].mask(cases["date"] > pd.Timestamp(snapshot.as_of)),
+        group=task.groups(snapshot, pd.Index(cases["id"])),
+        warned=pd.NaT,
+    )
+    return cases.sort_values(["id", "date", "given"], ignore_index=True)
+
+
+def _described(
+    history: History, snapshot: Snapshot, cases: pd.DataFrame, reading: Reading
+) -> Iterator[Dataset]:
+    if isinstance(reading.task, ForwardTask):
+        for day, cohort in cases.groupby("date"):
+            yield describe(history.at(day), cohort, reading)[0]
+        return
+    dated = cases["date"].notna()
+    if dated.any():
+        yield from describe_dated(history, cases[dated], reading)
+    if not dated.all():
+        yield describe(snapshot, cases[~dated], reading)[0]
+
+
+def _leaks(snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]:
+    """The inputs that give the outcomes of these cases away."""
+    if len(task.classes) > 2:
+        return []
+    found = leaks(snapshot, task.node, cases.groupby("id")["y"].max() == 1)
+    if task.node == "Bond":
+        found += leaks(snapshot, "Company", cases.groupby("group")["y"].max() == 1)
+    return [leak for leak in found if leak.subject not in task.gives_away]
+
+
+def _require_outcomes(cases: pd.DataFrame, task: Task) -> None:
+    count = rare_issuers(cases) if len(cases) else 0
+    if count < LEAST_ISSUERS:
+        kind = (
+            "a default after a cohort date" if isinstance(task, ForwardTask) else "one of the rarer classes"
+        )
+        raise InputError(
+            f"Task {task.name} needs {LEAST_ISSUERS} issuers with {kind}, and has {count}. "
+            "Load more statements and outcomes, or choose a later --as-of."
+        )

@@ -1,0 +1,107 @@
+"""The items of statements as features, and the ratios that ``statements.toml`` works out from them."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+
+from kg.readers.vocabulary import INDICATORS, TYPES, spellings
+from risk.features.feature import DECLARED, Feature, Unit, declare, declared
+
+_FILE = tomllib.loads((files(__package__) / "statements.toml").read_text(encoding="utf-8"))
+_BALANCES, _ENTRIES = set(_FILE["balances"]), _FILE["figures"]
+_UNITS: dict[str, Unit] = {"money": "money", "percent": "percent", "ratio": "percent"}
+_SIZE = "total_assets"
+
+
+@dataclass(frozen=True)
+class Formula:
+    top: str
+    over: str | None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(re.findall(r"[a-z_]\w*", f"{self.top} {self.over or ''}")))
+
+    def of(self, figures: pd.DataFrame) -> pd.Series:
+        parts = figures[list(self.parts)]
+        return _divided(parts.eval(self.top), parts.eval(self.over)) if self.over else parts.eval(self.top)
+
+
+_FORMULAS = {
+    name: Formula(entry["formula"], entry.get("over"))
+    for name, entry in _ENTRIES.items()
+    if "formula" in entry
+}
+#: The items whose share of total assets has a name of its own.
+_SHARES_NAMED = {formula.top for formula in _FORMULAS.values() if formula.over == _SIZE}
+
+
+def with_ratios(filed: pd.DataFrame, hidden: Collection[str]) -> tuple[pd.DataFrame, dict[str, Feature]]:
+    """The ``filed`` items and all that can be worked out from them. A filed figure is never replaced."""
+    figures = filed.where(np.isfinite(filed))
+    for name, formula in _FORMULAS.items():
+        if name not in hidden and set(formula.parts) <= set(figures):
+            made = formula.of(figures)
+            figures = figures.assign(**{name: figures[name].fillna(made) if name in figures else made})
+    features = {name: declared(name, reads=("REPORTED", name)) for name in figures}
+    shares = {}
+    for item in filter(_has_share, figures if _SIZE in figures else ()):
+        share = _share_of_assets(features[item])
+        if share.name not in features:
+            features[share.name], shares[share.name] = share, _divided(figures[item], figures[_SIZE])
+    figures = pd.concat([figures, pd.DataFrame(shares, figures.index)], axis=1)
+    return figures.where(np.isfinite(figures)), features
+
+
+def is_balance(feature: Feature) -> bool:
+    """Whether it describes one day, and not the months before."""
+    parts = [part for part in feature.reads if part not in ("REPORTED", feature.name)]
+    return feature.name in _BALANCES or (bool(parts) and all(is_balance(declared(part)) for part in parts))
+
+
+def share_name(item: str) -> str:
+    return f"{item}_to_assets"
+
+
+def _has_share(item: str) -> bool:
+    """An item of a user's own may be an amount, so it gets one too."""
+    may_be_money = item not in DECLARED or DECLARED[item].unit == "money"
+    wanted = _ENTRIES.get(item, {}).get("share") is not False
+    return may_be_money and wanted and item != _SIZE and item not in _SHARES_NAMED
+
+
+def _share_of_assets(item: Feature) -> Feature:
+    reads, direction = ("REPORTED", item.name, _SIZE), _ENTRIES.get(item.name, {}).get("share", 0)
+    return Feature(
+        share_name(item.name), f"{item.en} / assets", f"{item.zh}/总资产", "percent", reads, direction
+    )
+
+
+def _divided(top: pd.Series, bottom: pd.Series) -> pd.Series:
+    return top / bottom.where(bottom > 0)
+
+
+def _declare(name: str) -> Feature:
+    entry, plain = _ENTRIES.get(name, {}), declared(name)
+    headers = spellings(name) if name in INDICATORS else []
+    chinese = next((header for header in headers if not header.isascii()), plain.zh)
+    return declare(
+        name,
+        entry.get("en", plain.en),
+        entry.get("zh", chinese),
+        unit=entry.get("unit", _UNITS.get(TYPES.get(name, ""), "number")),
+        reads=("REPORTED", *(_FORMULAS[name].parts if name in _FORMULAS else [name])),
+        direction=entry.get("direction", 0),
+        ranked=entry.get("key", False),
+        passed_on=entry.get("key", False),
+    )
+
+
+for _item in [_declare(name) for name in dict.fromkeys([*INDICATORS, *_ENTRIES])]:
+    if _has_share(_item.name):
+        DECLARED.setdefault(share_name(_item.name), _share_of_assets(_item))
