@@ -2,11 +2,15 @@
 
 import json
 import textwrap
+from pathlib import Path
 
 import xlsxwriter
 
 from kg.loading.inputs import Options, find_inputs
 from kg.values import plain
+
+#: A small generated market, as the first release dumped it. See test_format_1.py.
+FORMAT_1_DUMP = Path(__file__).parents[1] / "format-1.zip"
 
 
 def write(folder, name, text, encoding="utf-8"):
