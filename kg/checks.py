@@ -2,33 +2,35 @@
 
 from collections.abc import Iterator
 from datetime import date
-from itertools import combinations
+from typing import get_args
 
 import pandas as pd
 
 from kg.columns import among
-from kg.findings import Finding
+from kg.dates import months_later
+from kg.duplicates import duplicates
+from kg.findings import Finding, Kind
 from kg.history import History
 from kg.leaks import leaks
 from kg.schema import BAD_OUTCOMES
 from kg.snapshot import Snapshot
+from kg.views.days import default_day
 
-_LEGAL_FORMS = (
-    r"\(?集团\)?|股份|有限|责任|公司|[省市]|\b(?:co|company|corp|corporation|"
-    r"inc|incorporated|ltd|limited|llc|plc|the)\b|[ .,()]"
-)
-_MOST_LISTED = 50
+_SERIOUSNESS = get_args(Kind)
+#: Annual reports are due by the end of April.
+_MONTHS_TO_REPORT = 4
 
 
 def check(history: History) -> list[Finding]:
-    """Every finding on the graph as it is known today."""
+    """Every finding on the graph as it is known today, the most serious first."""
     now = history.at()
     found = list(now.findings)
     for label in ("Company", "Bond"):
         for outcome in _labels(now, label):
             found += leaks(now, label, outcome)
-    found += [*_foresight(history, now), *_selection(history), *_duplicates(now), *_gaps(now)]
-    return list(dict.fromkeys(found))
+    found += [*_foresight(history, now), *_selection(history), *duplicates(now)]
+    found += [*_unrecorded_defaults(now), *_unseen_defaulters(now), *_thin_years(now, default_day(history))]
+    return sorted(dict.fromkeys(found), key=lambda finding: _SERIOUSNESS.index(finding.kind))
 
 
 def _labels(snapshot: Snapshot, label: str) -> Iterator[pd.Series]:
@@ -60,61 +62,20 @@ def _selection(history: History) -> Iterator[Finding]:
             yield Finding("selection", "Bond", message)
 
 
-def _duplicates(snapshot: Snapshot) -> Iterator[Finding]:
-    firms = snapshot.nodes["Company"]
-    firms = firms[~firms["unnamed"].fillna(False)]
-    core = firms["name"].str.casefold().str.replace(_LEGAL_FORMS, "", regex=True)
-    # A group and the listed firm that it owns often differ in just these words.
-    owned = snapshot.relation("OWNS")
-    alike = firms[core.duplicated(keep=False)]
-    owned = owned[among(owned["head"], alike.index) & among(owned["tail"], alike.index)]
-    related = set(map(frozenset, zip(owned["head"], owned["tail"], strict=True)))
-    reported = snapshot.relation("REPORTED")
-    reported = reported[among(reported["head"], alike.index)].groupby("head")["known_from"].agg(set)
-    pairs = [
-        (a, b)
-        for _, group in alike.groupby(core)
-        for a, b in combinations(group.index[:10], 2)
-        # Two credit codes, or two statements for one period, show two firms.
-        if {a, b} not in related
-        and group.loc[[a, b], "credit_code"].isna().any()
-        and not reported.get(a, set()) & reported.get(b, set())
-    ]
-    # A bond has one issuer, so two names for it are a rename more likely than not.
-    issued = snapshot.relation("ISSUED")
-    shared = issued[issued.duplicated("tail", keep=False)].groupby("tail")["head"].agg(["min", "max"])
-    pairs = list(dict.fromkeys([*zip(shared["min"], shared["max"], strict=True), *pairs]))
-    for a, b in pairs[:_MOST_LISTED]:
-        first, second = snapshot.nodes["Company"].loc[[a, b], "name"]
+def _unrecorded_defaults(snapshot: Snapshot) -> Iterator[Finding]:
+    for before, after in snapshot.coverage.gaps():
         message = (
-            f"{first} and {second} may be one firm. If so, load a table with the columns old name, new name."
+            f"No list of defaults covers the time between {before} and {after}, so nobody counts as "
+            "having survived it. Load the defaults of that time."
         )
-        yield Finding("duplicate", first, message)
-    if len(pairs) > _MOST_LISTED:
+        yield Finding("gap", "defaults", message)
+    if not snapshot.defaults_until and snapshot.nodes["Label"].empty and len(snapshot.nodes["Company"]):
         yield Finding(
-            "duplicate", "Company", f"{len(pairs) - _MOST_LISTED:,} more pairs of firms have like names."
+            "gap", "defaults", "No defaults or labels are loaded, so there is nothing to learn risk from."
         )
 
 
-def _gaps(snapshot: Snapshot) -> Iterator[Finding]:
-    statements, ratings = snapshot.nodes["Statement"], snapshot.relation("RATED")
-    series = {
-        "annual statements": statements.loc[statements["months"] == 12, "period_end"],
-        "rating actions": ratings.loc[ratings["kind"] == "action", "date"],
-    }
-    for what, days in series.items():
-        years = days.dt.year.value_counts()
-        if len(years) > 1:
-            years = years.reindex(range(years.index.min(), years.index.max() + 1), fill_value=0)
-            # Early years are thin in any data; a gap is a fall from what an earlier year had.
-            thin = years[(years < years.cummax() / 4) & (years.cummax() >= 20)]
-            if len(thin):
-                counts = ", ".join(f"{year}: {count:,}" for year, count in thin.items())
-                yield Finding(
-                    "gap",
-                    what,
-                    f"There are few {what} ({counts}) against {years.max():,} in {years.idxmax()}.",
-                )
+def _unseen_defaulters(snapshot: Snapshot) -> Iterator[Finding]:
     events, reported = snapshot.relation("DEFAULTED"), snapshot.relation("REPORTED")
     failed = events.loc[events["head_label"] == "Company", "head"].drop_duplicates()
     if len(reported) and (unseen := (~among(failed, reported["head"])).sum()):
@@ -123,7 +84,24 @@ def _gaps(snapshot: Snapshot) -> Iterator[Finding]:
             "so no model can learn from or flag them."
         )
         yield Finding("gap", "defaulters", message)
-    if not snapshot.defaults_until and snapshot.nodes["Label"].empty and len(snapshot.nodes["Company"]):
-        yield Finding(
-            "gap", "defaults", "No defaults or labels are loaded, so there is nothing to learn risk from."
-        )
+
+
+def _thin_years(snapshot: Snapshot, last_news: date) -> Iterator[Finding]:
+    """Years with far less than an earlier one had. A year whose news is still coming in is not judged."""
+    statements, ratings = snapshot.nodes["Statement"], snapshot.relation("RATED")
+    period_ends = statements.loc[statements["months"] == 12, "period_end"]
+    actions = ratings.loc[ratings["kind"] == "action", "date"]
+    for what, days, open_year in (
+        ("annual statements", period_ends, months_later(last_news, -_MONTHS_TO_REPORT).year),
+        ("rating actions", actions, last_news.year),
+    ):
+        years = days.dt.year.value_counts()
+        if years.empty:
+            continue
+        years = years.reindex(range(years.index.min(), min(years.index.max() + 1, open_year)), fill_value=0)
+        # Early years are thin in any data; a gap is a fall from what an earlier year had.
+        thin = years[(years < years.cummax() / 4) & (years.cummax() >= 20)]
+        if len(thin):
+            counts = ", ".join(f"{year}: {count:,}" for year, count in thin.items())
+            message = f"There are few {what} ({counts}) against {years.max():,} in {years.idxmax()}."
+            yield Finding("gap", what, message)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+#: The most serious first, which is the order of `kg check`.
+Kind = Literal["leak", "undated", "selection", "gap", "duplicate"]
+
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["leak", "undated", "selection", "duplicate", "gap"]
+    kind: Kind
     #: The property, relationship type, column, file or firm at fault.
     subject: str
     message: str

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_DUPLICATES_SHOWN = 5
+
 
 def load(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders, as exported.")],
@@ -75,11 +77,16 @@ def check(as_json: Json = False) -> None:
     """Report what in the data would spoil a model."""
     with kg.connect() as graph:
         findings = [asdict(finding) for finding in graph.check()]
-    emit(
-        findings,
-        as_json,
-        lambda _: "\n".join(f"{f['kind']}: {f['message']}" for f in findings) or "Nothing found.",
-    )
+    emit(findings, as_json, _findings)
+
+
+def _findings(findings: list[dict[str, str]]) -> str:
+    """Like names come last and by the hundred, and would push the rest off the screen."""
+    unlisted = [finding for finding in findings if finding["kind"] == "duplicate"][_DUPLICATES_SHOWN:]
+    lines = [f"{f['kind']}: {f['message']}" for f in findings[: len(findings) - len(unlisted)]]
+    if unlisted:
+        lines.append(f"duplicate: {len(unlisted):,} more, which `kg check --json` and the explorer list.")
+    return "\n".join(lines) or "Nothing found."
 
 
 def export(

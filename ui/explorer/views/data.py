@@ -193,9 +193,7 @@ def _files() -> None:
 
 def _checks() -> None:
     with st.spinner(t("Checking the graph…"), show_time=True):
-        findings = pd.DataFrame(
-            map(asdict, sorted(workspace.findings(), key=lambda found: found.kind == "duplicate"))
-        )
+        findings = pd.DataFrame(map(asdict, workspace.findings()))
     if findings.empty:
         blocks.notice(t("The checks found nothing that would spoil a model."), "success")
     else:
