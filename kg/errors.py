@@ -9,6 +9,10 @@ class ServerError(CreditGraphError):
     """Neo4j cannot be fetched, started, reached or signed in to."""
 
 
+class DamageError(ServerError):
+    """The local Neo4j's files have lost something that was committed, or cannot be opened."""
+
+
 class InputError(CreditGraphError):
     """A file, name or option is wrong or ambiguous."""
 

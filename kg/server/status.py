@@ -1,5 +1,6 @@
 """Whether a workspace's Neo4j runs, and how to reach it."""
 
+from kg.errors import ServerError
 from kg.server.local import LocalServer
 from kg.workspace import external_address, find_home
 
@@ -14,6 +15,10 @@ def status() -> dict[str, object]:
         reach: dict[str, object] = {"password_variable": "NEO4J_PASSWORD"}
     else:
         server = LocalServer(home)
+        if server.displaced():
+            raise ServerError(
+                f"A workspace was moved to or from {home}, or deleted, while its Neo4j ran. Run `kg db stop`."
+            )
         if not (process := server.process()):
             return {"running": False, "home": str(home)}
         address, reach = server.address(), {"password_file": str(server.password_file), "pid": process.pid}

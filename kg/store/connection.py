@@ -2,8 +2,10 @@
 
 import math
 import re
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,12 +14,21 @@ from neo4j import exceptions
 
 import cypher
 from kg.errors import ServerError, StoreError
-from kg.server.local import LocalServer, alive
+from kg.server import folders, integrity
+from kg.server.java import alive
+from kg.server.local import LocalServer
+from kg.server.receipt import Receipt
 from kg.workspace import external_address
 
 T = TypeVar("T")
 
 _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
+#: Our statements use Cypher that came with this release.
+_OLDEST = (5, 24)
+
+
+class TimedOutError(StoreError):
+    """A transaction ran past its own timeout, or else the server's."""
 
 
 class Store:
@@ -27,8 +38,10 @@ class Store:
         self.home = home
         self._external = external_address()
         self._local = LocalServer(home)
-        #: Set while a lock is held in Neo4j, which a quiet restart of the server would lose.
-        self.pinned = False
+        #: Set while the writers' lock is held. Every write ends with it; it raises if the lock is lost.
+        self.fence: Callable[[neo4j.ManagedTransaction], None] | None = None
+        #: Held with the writers' lock, so that the threads that share this store have one fence at a time.
+        self.turn = threading.Lock()
         self._open()
 
     def close(self) -> None:
@@ -45,15 +58,26 @@ class Store:
     def transact(self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool = False) -> T:
         """Run ``work`` in one transaction. It is run again after a failure that left nothing committed."""
 
+        @wraps(work)  # the driver reads a timeout off the function
+        def fenced(tx: neo4j.ManagedTransaction) -> T:
+            result = work(tx)
+            if write and (fence := self.fence):
+                fence(tx)
+            return result
+
         with self.explained():
             try:
-                return self._attempt(work, write)
+                result = self._attempt(fenced, write)
             except _LOST as error:
-                if self._external or self.pinned or isinstance(error, exceptions.IncompleteCommit):
+                # A quiet restart of the server would lose the writers' lock.
+                if self._external or self.fence or isinstance(error, exceptions.IncompleteCommit):
                     raise
-            self.close()
-            self._open()
-            return self._attempt(work, write)
+                self.close()
+                self._open()
+                result = self._attempt(fenced, write)
+        if write:
+            self._keep_receipt()
+        return result
 
     def mark(self) -> str | None:
         """A text that changes with each commit by any client, and with each start of the local server.
@@ -111,6 +135,15 @@ class Store:
                     "Neo4j ran out of memory. Ask for less, or run `kg "
                     "db stop` and set KG_HEAP higher (say 8g)."
                 ) from error
+            if "TransactionTimedOut" in code:
+                raise TimedOutError(
+                    f"Neo4j at {uri} ended a transaction that took longer than its db.transaction.timeout. "
+                    "Raise that setting and run this again."
+                ) from error
+            if code.endswith((".Terminated", ".LockClientStopped", ".LockAcquisitionTimeout")):
+                raise StoreError(
+                    f"Neo4j at {uri} ended a transaction early ({code.rpartition('.')[2]}). Run this again."
+                ) from error
             if isinstance(error, exceptions.ClientError):
                 raise
             raise ServerError(
@@ -128,6 +161,16 @@ class Store:
                 raise
             return self._attempt(work, write, tries - 1)
 
+    def _keep_receipt(self) -> None:
+        """Note how far the local server's commits have come, so that its next start can be checked."""
+        if not self._server:
+            return
+        # The commit stands whatever happens here, and an older receipt is still true.
+        with suppress(OSError, exceptions.DriverError, exceptions.Neo4jError), self._local.locked():
+            if alive(self._server):
+                with self._driver.session(database=self.address.database) as session:
+                    Receipt.of(session).write(self.home / folders.RECEIPT)
+
     def _open(self) -> None:
         self.address = self._external or self._local.start()
         self._server = None if self._external else self._local.process()
@@ -143,15 +186,34 @@ class Store:
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
-            with self.explained():
-                self._driver.verify_connectivity()
         except (exceptions.ConfigurationError, ValueError) as error:
             raise ServerError(
                 f"NEO4J_URI {self.address.uri!r} is not a usable address. Write it like neo4j://localhost:7687."
             ) from error
+        with self.explained():
+            self._require_version()
+
+    def _require_version(self) -> None:
+        try:
+            agent = self._driver.get_server_info().agent
+        except exceptions.ConfigurationError as error:
+            # The driver cannot ask such a server to leave out its notifications.
+            raise self._too_old("older than 5.7") from error
+        version = re.match(r"Neo4j/(\d+)\.(\d+)", agent)
+        if version and (int(version[1]), int(version[2])) < _OLDEST:
+            raise self._too_old(f"version {version[1]}.{version[2]}")
+
+    def _too_old(self, version: str) -> ServerError:
+        self.close()
+        return ServerError(
+            f"Neo4j at {self.address.uri} is {version}, and creditgraph needs {_OLDEST[0]}.{_OLDEST[1]} or "
+            "later. Upgrade it, or unset NEO4J_URI to use the built-in one."
+        )
 
     def _refusal(self) -> str:
-        where = "NEO4J_USERNAME and NEO4J_PASSWORD" if self._external else self._local.password_file
+        if not self._external:
+            return integrity.wrong_password(self.home)
         return (
-            f"Neo4j at {self.address.uri} refused the password of {self.address.username!r}. Check {where}."
+            f"Neo4j at {self.address.uri} refused the password of {self.address.username!r}. "
+            "Check NEO4J_USERNAME and NEO4J_PASSWORD."
         )

@@ -14,7 +14,7 @@ import neo4j
 from neo4j.exceptions import ClientError
 
 from kg.errors import QueryError
-from kg.store.connection import Store
+from kg.store.connection import Store, TimedOutError
 
 _PROCEDURES = {
     "db.labels",
@@ -76,11 +76,13 @@ def ask(
 
     try:
         return store.transact(work, write=write)
+    except TimedOutError as error:
+        if not timeout:
+            raise
+        raise QueryError(
+            f"The query was stopped after {timeout:g} s. Narrow it or allow more time."
+        ) from error
     except ClientError as error:
-        if "TransactionTimedOut" in (error.code or ""):
-            raise QueryError(
-                f"The query was stopped after {timeout:g} s. Narrow it or allow more time."
-            ) from error
         raise QueryError(_place(str(error.message), shift=0 if write else 1)) from error
 
 

@@ -1,29 +1,70 @@
-"""The writers' lock, under which loads and write-backs take turns."""
+"""The writers' lock, under which loads and write-backs take turns.
 
+The lock is an open transaction, so Neo4j frees it when its holder dies. Neo4j also frees it when that one
+connection drops, or an administrator ends it, while the holder writes on. So each of the holder's
+transactions ends by entering a gate and then making sure of the lock, and stays in the gate until it has
+committed. A new holder first passes through every gate. An earlier holder's transaction has therefore
+either committed before the new one reads anything, or never will.
+"""
+
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import cycle
 
 import neo4j
+from neo4j.exceptions import DriverError, Neo4jError
 
 from cypher import statement
+from kg.errors import StoreError
 from kg.store.connection import Store
+
+#: Several, so that the holder's own transactions can commit side by side.
+_GATES = list(range(4))
 
 
 @contextmanager
 def locked(store: Store) -> Iterator[None]:
-    """Wait for other loads and write-backs, and keep them out meanwhile."""
-    store.write(statement("store/constraint"))
-    with store.explained():
-        session = store.session()
+    """Wait for other loads and write-backs, and keep them out meanwhile.
+
+    Indexes cannot be made under the lock, since Neo4j lets no such transaction enter a gate.
+    """
+    with store.turn:
+        store.write(statement("store/constraint"))
+        with store.explained():
+            session = store.session()
+            try:
+                # A timeout of 0 is none, and overrides the server's db.transaction.timeout.
+                holder = session.begin_transaction(timeout=0)
+                holder.run(statement("store/lock")).consume()
+                store.fence = _Fence(holder)
+                store.write(statement("store/gates"), gates=_GATES)
+                yield
+            finally:
+                store.fence = None
+                # A lost connection or an ended transaction has released the lock already.
+                with suppress(DriverError, Neo4jError):
+                    session.close()
+        # After a first load, since an index is built faster in one go than node by node.
+        for name in ("company_index", "bond_index"):
+            store.write(statement(f"store/{name}"))
+
+
+class _Fence:
+    """Lets a transaction commit only while ``holder``, which has the lock, is still open."""
+
+    def __init__(self, holder: neo4j.Transaction) -> None:
+        self._holder = holder
+        self._gates = cycle(_GATES)
+        self._asking = threading.Lock()
+
+    def __call__(self, tx: neo4j.ManagedTransaction) -> None:
+        tx.run(statement("store/gates"), gates=[next(self._gates)]).consume()
         try:
-            session.begin_transaction().run(statement("store/lock")).consume()
-            store.pinned = True
-            yield
-        finally:
-            store.pinned = False
-            # A lost connection has released the lock already.
-            with suppress(neo4j.exceptions.DriverError):
-                session.close()
-    # After a first load, since an index is built faster in one go than node by node.
-    for name in ("company_index", "bond_index"):
-        store.write(statement(f"store/{name}"))
+            with self._asking:
+                self._holder.run("RETURN 1").consume()
+        except (DriverError, Neo4jError) as error:
+            raise StoreError(
+                "Neo4j took the writers' lock away from this command, which has therefore stopped writing. "
+                "Run it again."
+            ) from error

@@ -10,6 +10,7 @@ from cypher import statement
 from kg.errors import StoreError
 from kg.schema import OWN_LABEL, WRITTEN_BACK
 from kg.store.connection import Store
+from kg.store.lock import locked
 from kg.store.writer import quoted
 
 if TYPE_CHECKING:
@@ -46,7 +47,6 @@ def write_back(
             store.write(statement(f"store/{index}"))
 
     def work(tx: neo4j.ManagedTransaction) -> None:
-        tx.run(statement("store/lock"))
         recorded = tx.run(statement("store/put_run"), run=dict(run), scores=nodes).single(strict=True)[0]
         # Firms and bonds can have scores from different runs. Vectors of two runs would not compare.
         for labels in ["!Statement"] if name == "embedding" else map(quoted, values):
@@ -56,7 +56,8 @@ def write_back(
         for label, rows in values.items():
             _put(tx, run["id"], str(name), label, rows, recorded=recorded)
 
-    store.transact(work, write=True)
+    with locked(store):
+        store.transact(work, write=True)
 
 
 def _width(rows: "pd.Series | pd.DataFrame") -> int:

@@ -8,10 +8,12 @@ import stat
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from zipfile import ZipFile
 
 import neo4j
@@ -180,3 +182,30 @@ def test_a_cut_off_download_leaves_no_jar_and_the_next_try_finishes(tmp_path, mo
         assert [jar.read_text() for jar in jars.jar_folder().iterdir()] == ["the whole jar"]
     finally:
         mirror.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("protocol", "agent", "said"),
+    [((5, 4), "Neo4j/5.20.0", "is version 5.20"), ((4, 4), "Neo4j/4.4.30", "is older than 5.7")],
+)
+def test_an_old_server_is_named_as_such(cli, monkeypatch, protocol, agent, said):
+    """The server is a stand-in that answers Bolt's greeting as those releases do."""
+    greeting = b"\xb1\x70\xa1\x86server" + bytes([0x80 + len(agent)]) + agent.encode()
+
+    class Old(StreamRequestHandler):
+        def handle(self):
+            self.rfile.read(20)
+            self.wfile.write(bytes([0, 0, *reversed(protocol)]))
+            with suppress(ConnectionError):
+                while size := self.rfile.read(2):
+                    if not self.rfile.read(int.from_bytes(size)):
+                        self.wfile.write(len(greeting).to_bytes(2) + greeting + bytes(2))
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Old) as old:
+        old.daemon_threads = True
+        threading.Thread(target=old.serve_forever, daemon=True).start()
+        monkeypatch.setenv("NEO4J_URI", f"bolt://127.0.0.1:{old.server_address[1]}")
+        done = cli("kg", "query", "RETURN 1")
+        old.shutdown()
+    assert (done.code, done.err.count("\n")) == (1, 1)
+    assert f"{said}, and creditgraph needs 5.24 or later" in done.err

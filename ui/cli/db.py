@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -59,6 +59,26 @@ def restore(
     emit(restore(_local(), path, replace=replace), as_json)
 
 
+def accept_loss(as_json: Json = False) -> None:
+    """Go on with what is left of a damaged graph. A copy of the damaged files is kept."""
+    from kg.server.backup import accept_loss
+
+    emit(accept_loss(_local()), as_json, _after_loss)
+
+
+def _after_loss(done: dict[str, Any]) -> str:
+    lines = [f"Lost: {what}." for what in done["lost"]] or ["Nothing is known to be lost."]
+    lines.append(f"The damaged files are in {done['kept']}.")
+    if done["consistent"]:
+        lines.append("What is left passed Neo4j's consistency check. Load any lost files again.")
+    else:
+        lines.append(
+            "What is left did not pass Neo4j's consistency check, so its answers may be wrong. "
+            "Restore a dump, or load your files into a new KG_HOME."
+        )
+    return "\n".join(lines)
+
+
 def _local() -> LocalServer:
     from kg.server.local import LocalServer
     from kg.workspace import external_address, find_home
@@ -72,6 +92,6 @@ def _local() -> LocalServer:
 
 def register(app: typer.Typer) -> None:
     db = typer.Typer(help="Start, stop, dump and restore the local Neo4j.", no_args_is_help=True)
-    for command in (start, stop, status, dump, restore):
+    for command in (start, stop, status, dump, restore, accept_loss):
         db.command()(command)
     app.add_typer(db, name="db")

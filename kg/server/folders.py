@@ -1,0 +1,65 @@
+"""Where a workspace keeps Neo4j's files, and the moves among them that must survive a kill."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+DATABASE = "neo4j"
+
+#: Each is relative to the workspace.
+STORE = Path("neo4j/data/databases", DATABASE)
+LOG = Path("neo4j/data/transactions", DATABASE)
+#: Where recovery zips what it cuts off the log.
+CUT_OFF = STORE / "corrupted-neostore.transaction.db"
+#: Neo4j's users and their passwords.
+USERS = (Path("neo4j/data/databases/system"), Path("neo4j/data/transactions/system"))
+PASSWORD = Path("neo4j/password")
+RECEIPT = Path("neo4j/receipt.json")
+#: Stands from each start of the server until the graph has been found whole.
+UNCHECKED = Path("neo4j/unchecked")
+RUNS = Path("runs")
+#: A restored workspace, whose parts are on their way in.
+INCOMING = Path("restoring")
+
+_RESTORED = (STORE, LOG, RUNS)
+
+
+def aside(home: Path) -> Path:
+    """A new place for files that are no longer used, and that only the user may delete."""
+    return home / "neo4j" / "set-aside" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+
+
+def set_aside(home: Path, *parts: Path) -> None:
+    place = aside(home)
+    for part in parts:
+        if (home / part).exists():
+            _move(home / part, place / part.relative_to("neo4j"))
+
+
+def commit_restore(home: Path, staged: Path) -> None:
+    """Make the workspace ``staged`` the successor of ``home``, in one rename. No server may be running."""
+    for part in _RESTORED:
+        (staged / part).mkdir(parents=True, exist_ok=True)
+    staged.replace(home / INCOMING)
+    finish_restore(home)
+
+
+def finish_restore(home: Path) -> None:
+    """Move a committed restore's files into place. If this is killed, calling it again goes on from there."""
+    incoming = home / INCOMING
+    if not incoming.exists():
+        return
+    (home / RECEIPT).unlink(missing_ok=True)
+    waiting = [part for part in _RESTORED if (incoming / part).exists()]
+    if (home / UNCHECKED).exists():
+        set_aside(home, *(part for part in waiting if part != RUNS))
+    for part in waiting:
+        if (home / part).exists():
+            shutil.rmtree(home / part)
+        _move(incoming / part, home / part)
+    shutil.rmtree(incoming)
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(target)
