@@ -171,7 +171,7 @@ class LocalServer:
             )
 
     def _make_password(self) -> None:
-        if (self.home / folders.STORE).exists():
+        if any((self.home / part).exists() for part in folders.USERS):
             log.warning("%s is missing, so Neo4j gets a new password. The graph stays.", self.password_file)
         # Neo4j takes a first password only while it has no users.
         folders.set_aside(self.home, *folders.USERS)

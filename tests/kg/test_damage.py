@@ -136,13 +136,14 @@ def test_a_graph_whose_log_was_deleted_after_a_clean_stop_can_be_kept_whole(serv
     assert (accepted["consistent"], bonds(server)) == (True, 150)
 
 
-def test_damaged_users_and_a_lost_password_cost_no_data(server):
+def test_damaged_users_and_a_lost_password_cost_no_data(server, caplog):
     shutil.rmtree(server.home / folders.USERS[1])
     with pytest.raises(ServerError, match=r"list of users is damaged: delete .*password"):
         server.start()
     server.password_file.unlink()
     with pytest.raises(StoreError, match="--replace"):
         backup.restore(server, FORMAT_1_DUMP, replace=False)
+    assert "gets a new password. The graph stays." in caplog.text
     assert bonds(server) == 150
 
 
