@@ -41,19 +41,18 @@ def joined(
     counts: Mapping[str, int], edge_index_dict: Mapping[EdgeType, Tensor], device: torch.device
 ) -> tuple[Tensor, Tensor]:
     """One ``edge_index`` over the nodes of all types, and the position of each edge's type."""
-    first = first_numbers(counts)
-    ends = [
-        (first[source], first[target], counts[source], counts[target])
-        for source, _, target in edge_index_dict
-    ]
-    sizes = [index.shape[1] for index in edge_index_dict.values()]
-    kind = torch.repeat_interleave(torch.tensor(sizes, dtype=torch.long, device=device))
-    start, count = torch.tensor(ends, dtype=torch.long, device=device).view(-1, 4)[kind].T.split(2)
+    sizes = torch.tensor([index.shape[1] for index in edge_index_dict.values()], dtype=torch.long)
+    kind = torch.repeat_interleave(sizes.to(device))
+
+    def at_both_ends(by_node_type: Mapping[str, int]) -> Tensor:
+        pairs = [(by_node_type[source], by_node_type[target]) for source, _, target in edge_index_dict]
+        return kind.new_tensor(pairs).view(-1, 2).index_select(0, kind).T
+
     edge_index = _end_to_end(edge_index_dict, device)
-    outside = ((edge_index < 0) | (edge_index >= count)).any(0)
+    outside = ((edge_index < 0) | (edge_index >= at_both_ends(counts))).any(0)
     if outside.any():
         raise IndexError(f"An edge of type {list(edge_index_dict)[kind[outside][0]]} names a missing node.")
-    return edge_index + start, kind
+    return edge_index.add_(at_both_ends(first_numbers(counts))), kind
 
 
 def hops(
@@ -101,8 +100,10 @@ def _trimmed(edge_index: Tensor, edge_type: Tensor, *, nodes: int, cases: int, d
     within = distance.bincount(minlength=depth + 1).cumsum(0).tolist()
     node = distance.argsort(stable=True)
     renumbered = torch.empty_like(node).index_put_((node,), torch.arange(nodes, device=node.device))
-    layers = [
-        Hop(renumbered[edge_index[:, edge]], edge_type[edge], edge, targets=within[hop])
-        for hop, edge in enumerate(incoming)
-    ]
-    return Hops(node[: within[depth]], layers[::-1])
+    # Layers with the same targets share their edges, which are then indexed only once.
+    edges_into = dict(zip(within, incoming, strict=False))
+    layers = {
+        targets: Hop(renumbered[edge_index[:, edge]], edge_type[edge], edge, targets)
+        for targets, edge in edges_into.items()
+    }
+    return Hops(node[: within[depth]], [layers[targets] for targets in reversed(within[:depth])])
