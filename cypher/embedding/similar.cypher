@@ -13,10 +13,10 @@ RETURN size(offered) AS searched, COLLECT {
   LIMIT $limit
   RETURN {
     id: other.id, name: coalesce(other.name, other.id), similarity: similarity, pd: other.pd,
-    // What both are linked to, the rarest first.
+    // The embedded nodes that both are linked to, the rarest first.
     shares: COLLECT {
       MATCH (firm)-[a]-(common:CreditGraph)
-      WHERE a.until IS NULL AND NOT common:Statement|Lawsuit|DefaultEvent|Label|Portfolio
+      WHERE a.until IS NULL AND NOT common:Statement|Lawsuit|DefaultEvent|Label|Portfolio|Run
         AND EXISTS { (other)-[b]-(common) WHERE b.until IS NULL AND type(b) = type(a) }
       WITH DISTINCT common
       ORDER BY COUNT { (common)--() }, common.id
