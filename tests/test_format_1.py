@@ -17,7 +17,7 @@ import pytest
 import kg
 from kg.server import backup
 from kg.server.local import LocalServer
-from risk import reports, runs
+from risk import embedding, reports, runs
 from tests.kg.files import FORMAT_1_DUMP, contents, rows, write
 
 #: Loaded as accounts.csv, in UTF-8. Format 1 missed the unit in the title, and took these sums for yuan.
@@ -77,6 +77,14 @@ def test_the_scores_and_vectors(old):
     assert list(map(tuple, scored.rows)) == RISKIEST
     ((vector,),) = rows(old, "MATCH (c:Company {name: 'Brightfen Capital'}) RETURN c.embedding")
     assert vector == pytest.approx([-7.2239647, -4.5563350, -0.8099946, 0.2079888])
+
+
+def test_the_embedding_run_answers(old):
+    (lead,) = embedding.missing_links(old, "Brightfen Capital", limit=1).itertuples()
+    assert (lead.head, lead.score) == ("Tidemark Bank", pytest.approx(0.4474266, rel=1e-4))
+    assert embedding.similar(old, "Brightfen Capital", 1)[0]["name"] == "Sablecairn Land"
+    model, triples = embedding.Trained.load(runs.load(old.home, EMBEDDING_RUN)).to_pykeen()
+    assert model.entity_representations[0]().shape == (triples.num_entities, 4)
 
 
 def test_the_runs(old, cli):

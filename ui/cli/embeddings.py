@@ -82,14 +82,19 @@ def links(
     relation: Annotated[str | None, typer.Option(help="Default: owners and guarantors.")] = None,
     end: Annotated[str, typer.Option(help="The end to find: head or tail.")] = "head",
     limit: Limit = 20,
+    model: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="If the run is of your own class, that class.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """List links that the model expects and the graph lacks. They are leads to check, not facts."""
     import kg
     from risk import embedding
+    from risk.models import user_code
 
+    kind = user_code.resolve(model)
     with kg.connect() as graph:
-        found = embedding.missing_links(graph, name, relation=relation, end=end, limit=limit)
+        found = embedding.missing_links(graph, name, relation=relation, end=end, limit=limit, model=kind)
     emit(found if as_json else found.drop(columns=["head_uid", "tail_uid"]), as_json)
 
 

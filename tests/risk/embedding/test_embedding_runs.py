@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import risk
-from embeddings import storage
+from embeddings.vectors import node_vectors
 from kg.errors import InputError, StoreError
 from kg.views.days import default_day
 from kg.views.triples import NOT_EMBEDDED
@@ -209,13 +209,42 @@ def test_a_users_class_trains_and_its_run_opens_without_importing_it(grouped, tm
     )
 
 
-def test_a_run_of_format_1_opens_and_answers(grouped):
-    run = train_embedding(grouped, "transd", **QUICK)
-    expected = missing_links(grouped, "Firm 3-0")
-    tensors, header = storage.read(run.folder / "embedding.safetensors")
-    del header["model"], header["recipe"]["steps"]
-    storage.write(run.folder / "embedding.safetensors", tensors, header | {"format": 1})
-    pd.testing.assert_frame_equal(missing_links(grouped, "Firm 3-0"), expected)
+def test_the_commands_take_a_users_class_by_name(grouped, tmp_path, monkeypatch, cli):
+    (tmp_path / "named_embedding.py").write_text(OUTSIDE)
+    monkeypatch.syspath_prepend(tmp_path)
+    done = cli("kg-train", "named_embedding:TransE", "--epochs", 1, "--json", home=grouped.home)
+    assert json.loads(done.out)["metrics"]["test"]["triples"] > 0
+    assert "--model named_embedding:TransE" in cli("kg", "embeddings", "links").err
+    found = cli("kg", "embeddings", "links", "--model", "named_embedding:TransE", "--limit", 2, "--json")
+    assert len(json.loads(found.out)) == 2
+
+
+def test_a_run_that_scored_two_firms_is_not_something_that_they_share(market):
+    run = risk.train(market, "logistic")
+    train_embedding(market, "transe", dim=8, epochs=1)
+    near = similar(market, run.table("scores")["name"][0], 100)
+    shared = {name for row in near for name in row["shares"]}
+    assert shared and not shared & {each.id for each in runs.list_runs(market.home)}
+
+
+def test_rgcn_bkg_takes_its_vectors_from_no_link_later_than_its_training_cases(market, monkeypatch):
+    def underwriters(day):
+        ties = history.at(day).relation("UNDERWROTE").merge(issued, on="tail", suffixes=("_bank", "_firm"))
+        return set(zip("Company:" + ties["head_firm"], "Company:" + ties["head_bank"], strict=True))
+
+    def spy(triples, names, **settings):
+        given.append(triples)
+        return node_vectors(triples, names, **settings)
+
+    history, given = market.history(), []
+    issued = history.at(default_day(history)).relation("ISSUED")
+    monkeypatch.setattr("embeddings.vectors.node_vectors", spy)
+    risk.evaluate(history, "rgcn-bkg", baselines=False, steps=1, folds=2, embedding_steps=1)
+    *_, last_trained, tested = sorted(risk.dataset(history).cases["date"].dt.date.unique())
+    (triples,) = given
+    learnt = triples[triples["relation"] == "underwriter"]
+    assert set() < set(zip(learnt["head"], learnt["tail"], strict=True)) <= underwriters(last_trained)
+    assert underwriters(last_trained) < underwriters(tested)
 
 
 def test_graphs_with_few_links_or_none(graph):
