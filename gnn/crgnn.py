@@ -1,6 +1,6 @@
 """CRGNN (Wei, Liang, Zhao, Zhuang and Ren, 2024, doi:10.7544/issn1000-1239.202440126)."""
 
-from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -14,36 +14,23 @@ class CRGNN(GraphNetwork):
 
     ``H`` is a node's features beside its one-hot token. The norm is per node, so that a score does
     not depend on the rest of its batch. The fusion layer serves as the perceptron's hidden one.
+    The ``shared`` arguments are those of :class:`GraphNetwork`.
     """
 
     def __init__(
         self,
         *,
-        in_channels: Mapping[str, int],
-        relations: Sequence[str],
-        node_type: str,
-        classes: int,
         tokens: int = 0,
-        edge_dim: int | None = None,
-        width: int = 32,
         depth: int = 1,
-        dropout: float = 0.3,
         without: Ablation | None = None,
         beta: float | None = None,
+        **shared: Any,
     ) -> None:
-        super().__init__(
-            in_channels=in_channels,
-            relations=relations,
-            node_type=node_type,
-            classes=classes,
-            edge_dim=edge_dim,
-            width=width,
-            dropout=dropout,
-        )
-        self.from_token = _Tokens(1 + tokens, width)
-        self.norm = nn.LayerNorm(width)
+        super().__init__(**shared)
+        self.from_token = _Tokens(1 + tokens, self.width)
+        self.norm = nn.LayerNorm(self.width)
         self.layers = nn.ModuleList(
-            CRGNNConv(width, self.num_relations, edge_dim=edge_dim, without=without, beta=beta)
+            CRGNNConv(self.width, self.num_relations, edge_dim=self.edge_dim, without=without, beta=beta)
             for _ in range(depth)
         )
 

@@ -42,13 +42,13 @@ class GraphNetwork(Network):
         relations: Sequence[str],
         node_type: str,
         classes: int,
-        edge_dim: int | None,
-        width: int,
-        dropout: float,
+        edge_dim: int | None = None,
+        width: int = 32,
+        dropout: float = 0.3,
     ) -> None:
         super().__init__(nn.Linear(width, classes))
         self.node_types = [node_type, *sorted(in_channels.keys() - {node_type})]
-        self.relations, self.edge_dim = list(relations), edge_dim
+        self.relations, self.edge_dim, self.width = list(relations), edge_dim, width
         self.from_features = nn.ModuleList(nn.Linear(in_channels[name], width) for name in self.node_types)
         self.dropout = nn.Dropout(dropout)
 

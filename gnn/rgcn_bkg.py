@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 import torch.nn.functional as F
@@ -20,6 +19,7 @@ class RGCNBKG(GraphNetwork):
     """A node starts as a projection of its features, plus one of its token's row in ``vectors``.
 
     ``vectors [tokens, dim]`` stay fixed. Heads are concatenated, and in the last layer averaged.
+    The ``shared`` arguments are those of :class:`GraphNetwork`.
     """
 
     vectors: Tensor
@@ -27,28 +27,15 @@ class RGCNBKG(GraphNetwork):
     def __init__(
         self,
         *,
-        in_channels: Mapping[str, int],
-        relations: Sequence[str],
-        node_type: str,
-        classes: int,
         vectors: Tensor | None = None,
-        edge_dim: int | None = None,
-        width: int = 32,
         depth: int = 2,
         heads: int = 2,
         bases: int = 8,
         blocks: int | None = None,
-        dropout: float = 0.3,
+        **shared: Any,
     ) -> None:
-        super().__init__(
-            in_channels=in_channels,
-            relations=relations,
-            node_type=node_type,
-            classes=classes,
-            edge_dim=edge_dim,
-            width=width,
-            dropout=dropout,
-        )
+        super().__init__(**shared)
+        width = self.width
         vectors = torch.zeros(0, 1) if vectors is None else vectors.detach().clone()
         self.register_buffer("vectors", vectors)
         self.from_vector = nn.Linear(vectors.shape[1], width, bias=False)
@@ -61,7 +48,7 @@ class RGCNBKG(GraphNetwork):
                 concat=inner,
                 num_bases=bases,
                 num_blocks=blocks,
-                edge_dim=edge_dim,
+                edge_dim=self.edge_dim,
             )
             for inner in [True] * (depth - 1) + [False]
         )
