@@ -41,16 +41,6 @@ class History:
         spans = ((source.defaults_from, source.defaults_until) for source in self.sources)
         return Coverage.of((first, last) for first, last in spans if first and last)
 
-    @property
-    def last_known(self) -> date:
-        """The last day with news, up to the newest export; if nothing is dated, that export's day."""
-        newest = pd.Timestamp(max((source.exported for source in self.sources), default=date.today()))
-        days = [frame["known_from"] for frame in [*self.nodes.values(), *self.edges.values()]]
-        days += [frame["until"] for changes in self.earlier.values() for frame in changes.values()]
-        days.append(pd.Series([source.defaults_until for source in self.sources], dtype="datetime64[s]"))
-        dated = pd.Series([column[column <= newest].max() for column in days]).max()
-        return dated.date() if dated > pd.Timestamp(ALWAYS) else newest.date()
-
     def at(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today), and had not ended by then."""
         as_of = day_of(as_of)

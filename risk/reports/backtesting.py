@@ -17,7 +17,7 @@ from kg.coverage import Coverage
 from kg.dates import as_date, months_later
 from kg.errors import InputError
 from kg.store.size import require_room_for_graph
-from risk import runs
+from risk import models, runs
 from risk.capacity import BYTES, LIBRARIES
 from risk.reports import pages, provenance, scores, validation
 from risk.reports.profiles import profiles
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from kg.graph import Graph
     from kg.history import History
     from risk.datasets.describing import Links
+    from risk.models.base import Model
     from risk.predictor import Predictor
     from risk.tasks.forward import ForwardTask
 
@@ -123,7 +124,7 @@ def backtest(
     graph: Graph,
     start: date | str | int | None = None,
     end: date | str | int | None = None,
-    model: str | None = None,
+    model: Any = None,
     *,
     task: str | Path | None = None,
     as_of: date | str | None = None,
@@ -144,9 +145,8 @@ def backtest(
     final = history.at(as_of)
     if not final.coverage.periods:
         raise InputError("A back-test needs defaults on record. Load a default report with `kg load PATH`.")
-    model = model or (current.model if current else "auto")
-    settings = current.settings if current and current.model == model else {}
-    fit = partial(training.fit, history, model, question, seed=seed, **settings)
+    untrained = _model(model, current)
+    fit = partial(training.fit, history, untrained, question, seed=seed, **untrained.settings.model_dump())
     days, notes = _cohort_days(question, start, end, final.coverage)
     cohorts, undated = {day: question.outcomes(history.at(day), final) for day in days}, final.undated()
     del final  # on a large graph, a snapshot is gigabytes
@@ -172,7 +172,7 @@ def backtest(
     return _judged(
         cases,
         [each.psi for each in tested],
-        model,
+        untrained.name,
         question,
         share,
         sources,
@@ -188,13 +188,22 @@ class _TestedCohort:
     psi: float | None
 
 
+def _model(named: Any, current: runs.Run | None) -> Model:
+    """The named model; the current run's, with its settings, if that or none is named."""
+    from risk.predictor import model_of
+
+    if current and (named is None or (isinstance(named, str) and named == current.model)):
+        return models.create(model_of(current), current.settings)
+    return models.create("auto" if named is None else named)
+
+
 def _task(named: str | Path | None, current: runs.Run | None) -> ForwardTask:
     """The named task; else the current run's, with its horizon and what it hides, if that looks forward."""
-    from risk.predictor import Predictor
+    from risk.predictor import task_of
     from risk.tasks import load_task
 
     task = load_task(named)
-    if named is None and current and (own := Predictor.load(current.folder).task).kind == "forward":
+    if named is None and current and (own := task_of(current.folder)).kind == "forward":
         task = own
     if task.kind != "forward" or task.node != "Company":
         raise InputError(f"Task {task.name} cannot be back-tested. Choose a forward task about firms.")

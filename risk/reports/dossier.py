@@ -1,5 +1,7 @@
 """One day's snapshot, arranged for looking up one firm at a time."""
 
+from functools import cached_property
+
 import pandas as pd
 
 from kg.columns import among
@@ -12,6 +14,8 @@ from kg.views.holdings import foreign_held, yuan_held
 from kg.views.peers import peers_of
 from kg.views.tables import joined, statements
 from kg.views.ties import has_ended
+from risk.features.feature import Known
+from risk.features.statements import figures, periods
 from risk.reports.profiles import profiles
 
 
@@ -31,7 +35,7 @@ class Dossier:
         self._bonds = joined(snapshot, "Company", "ISSUED", "Bond")
         self._failed = first_defaults(snapshot, "Bond")["date"]
         self._ended = pd.Series(has_ended(snapshot), snapshot.nodes["Bond"].index)
-        self._holdings = holdings
+        self._snapshot, self._holdings = snapshot, holdings
 
     def grades(self, firm: str) -> pd.DataFrame:
         return self._grades[self._grades["head"] == firm]
@@ -65,15 +69,17 @@ class Dossier:
         return bonds.assign(state=state).sort_values("maturity", ascending=False)
 
     def indicators(self, firm: str) -> pd.DataFrame:
-        """Each indicator's latest ``value``, with its peers' ``median`` then and the share ``below`` it."""
-        own, peers = self._with_peers(firm)
-        rows = own.melt(["period_end", "months"], self._figures, "id").dropna(subset="value")
-        rows = rows.drop_duplicates("id", keep="last").set_index("id")
-        for (end, months), same in rows.groupby(["period_end", "months"]):
-            then = peers.loc[(peers["period_end"] == end) & (peers["months"] == months), same.index]
-            rows.loc[same.index, "median"] = then.median()
-            rows.loc[same.index, "below"] = then.lt(same["value"]).sum() / then.count()
-        return rows.reindex(columns=["period_end", "value", "median", "below"]).reset_index()
+        """Each indicator's ``value`` as models see it, its peers' ``median`` and their share ``below``."""
+        values, ends = self._latest
+        groups, own = self.profiles["peer_group"], values.loc[firm].dropna()
+        peers = values.loc[peers_of(groups[firm], groups), own.index]
+        columns = {
+            "period_end": ends.loc[firm],
+            "value": own,
+            "median": peers.median(),
+            "below": peers.lt(own).sum() / peers.count(),
+        }
+        return pd.DataFrame(columns, own.index).reset_index(names="id")
 
     def trend(self, firm: str, indicator: str) -> pd.DataFrame:
         """By ``period_end``, its ``value`` and its peers' ``low``, ``median`` and ``high`` quartiles."""
@@ -86,6 +92,16 @@ class Dossier:
         }
         values = own[["period_end"]].assign(value=own[indicator]).dropna()
         return values.join(pd.DataFrame(quartiles), on="period_end")
+
+    @cached_property
+    def _latest(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Every firm's filed figures, and the period of the statement that gives each."""
+        firms, snapshot = self.profiles.index, self._snapshot
+        cases = pd.DataFrame({"id": firms, "date": pd.Timestamp(snapshot.as_of)})
+        known = Known(snapshot, cases, snapshot.nodes["Bond"])
+        by_name = {feature.name: values for feature, values in figures(known).items()}
+        filed = pd.DataFrame({name: by_name[name] for name in self._figures if name in by_name}, cases.index)
+        return filed.set_axis(firms), periods(known).set_axis(firms)
 
     def _with_peers(self, firm: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Its statements, and those of its peers."""

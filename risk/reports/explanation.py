@@ -138,7 +138,7 @@ class Explainer:
             similar=alike[(alike.index < 3) | is_default & (is_default.cumsum() <= 3)],
             precedent=self._precedent(alike.head(NEAREST)),
             thinness=parts.thinness,
-            warning=self._scoring.warning or self._scoring.obstacle,
+            warning=self._scoring.warning,
             notes=self._notes(parts.ties),
         )
 

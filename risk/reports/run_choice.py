@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kg.errors import InputError
 from risk import runs
+from risk.models import MODELS
 from risk.reports.cached import CachedViews
 
 if TYPE_CHECKING:
@@ -77,19 +78,19 @@ def _scores_firms(run: runs.Run) -> bool:
 
 def _train(views: CachedViews, day: date, model: str | None) -> runs.Run:
     """The scores go onto the nodes only if no run is current and they are of the default day."""
-    from risk.models import MODELS
-    from risk.predictor import Predictor
-    from risk.training import train
+    from risk.predictor import model_of, task_of
+    from risk.training import embeds, train
 
-    if model not in (None, *MODELS):
-        raise InputError(f"Model {model!r} gives no PD. Choose from {', '.join(MODELS)}.")
+    if model and embeds(model):
+        raise InputError(f"Model {model!r} gives no PD. Choose from {', '.join(MODELS)}, or your own.")
     graph, current = views.graph, runs.current(views.graph)
     is_default_day = day == views.default_day()
     views.forget()
     _log.info("No run dates from %s or before, so one is being trained", day)
     if current is None:
         return train(graph, model or "auto", as_of=day, publish=is_default_day)
-    task = Predictor.load(current.folder).task
+    task = task_of(current.folder)
     if model not in (None, current.model):
         return train(graph, model, task, as_of=day, publish=False)
-    return train(graph, current.model, task, as_of=day, seed=current.seed, publish=False, **current.settings)
+    same = model_of(current)
+    return train(graph, same, task, as_of=day, seed=current.seed, publish=False, **current.settings)

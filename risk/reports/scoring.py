@@ -15,7 +15,8 @@ import pandas as pd
 
 from kg import formats
 from kg.columns import among
-from kg.errors import InputError
+from kg.errors import ModelUnavailable
+from risk import predictor_file
 from risk.reports import reasons
 from risk.reports.cached import CachedViews
 from risk.reports.scores import ranks, scores_of
@@ -43,8 +44,9 @@ class Scoring:
     def __init__(self, views: CachedViews, run: Run, day: date, *, load_model: bool = True) -> None:
         self.run, self.day = run, day
         self._views, self._load_model = views, load_model
-        #: Why the model could not be loaded, if that was tried.
-        self.obstacle: str | None = None
+        #: Why the model cannot be applied, with what to do about it. That the user's code is missing shows
+        #: only once loading has been tried.
+        self.obstacle = predictor_file.outdated(run.folder)
         firms = views.profiles(day)
         self.in_default = firms.index[firms["defaulted"].notna()]
 
@@ -59,13 +61,13 @@ class Scoring:
 
     @cached_property
     def predictor(self) -> Predictor | None:
-        if not self._load_model:
+        if self.obstacle or not self._load_model:
             return None
         from risk.predictor import Predictor
 
         try:
             return Predictor.load(self.run.folder)
-        except InputError as error:
+        except ModelUnavailable as error:
             self.obstacle = str(error)
             return None
 
@@ -84,15 +86,15 @@ class Scoring:
             )
         if self.day > (newest := self._views.default_day()):
             return f"The newest facts are of {newest}, so the PDs for {self.day} know of nothing since."
-        return None
+        return self.obstacle
 
     def reasons(self) -> pd.DataFrame:
         """The three strongest reasons for each of the riskiest firms; no rows if they are not worked out."""
         kept = self._kept(self._folder / "reasons.parquet", self._find_reasons)
-        if kept is None:
-            kinds = dict.fromkeys([*reasons.COLUMNS, "text"], "str") | {"pd_without": "float", "place": "int"}
-            return pd.DataFrame(columns=list(kinds)).astype(kinds)
-        return kept
+        # Format 1 kept no unit and no period.
+        kinds = {"period": "datetime64[s]", "pd_without": "float", "place": "int"}
+        kinds = dict.fromkeys([*reasons.COLUMNS, "text"], "str") | kinds
+        return (pd.DataFrame() if kept is None else kept).reindex(columns=list(kinds)).astype(kinds)
 
     def looking_back(self, then: date) -> pd.Series:
         """The same model's PDs for the facts of an earlier day, if it has a view of them."""

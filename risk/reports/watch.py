@@ -47,6 +47,8 @@ class Watchlist(Sheets):
     reasons: pd.DataFrame
     #: Whether the PDs are those of the day's facts, and not older ones that the run recorded.
     is_up_to_date: bool
+    #: Why the run's model cannot score other facts, or None.
+    obstacle: str | None
     #: Why the PDs may not be taken at face value, or None. It is among the notes too.
     warning: str | None
 
@@ -107,6 +109,7 @@ def watchlist(
         in_default=failed[_IN_DEFAULT].reset_index(drop=True),
         reasons=why,
         is_up_to_date=scoring.is_up_to_date,
+        obstacle=scoring.obstacle,
         warning=scoring.warning,
         notes=(
             *provenance.warnings(graph),
@@ -177,12 +180,12 @@ def _notes(
         )
     else:
         notes.append("There is no earlier run to compare with.")
-    advice = scoring.obstacle or f"Run `kg watchlist --as-of {scoring.day}`."
+    advice = "" if scoring.obstacle else f" Run `kg watchlist --as-of {scoring.day}`."
     notes.append(
         "A reason gives the PD with that one figure, and its trend, at the median of the firm's "
         "peers, or with that one tie removed. It shows what the model responds to, not a proven cause."
         if explained
-        else f"The reasons have not been worked out. {advice}"
+        else f"The reasons have not been worked out.{advice}"
     )
     if table["pd"].count() > reasons.MOST_EXPLAINED:
         notes.append(

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
     from risk.reports import Backtest, Explanation, Exposure, Watchlist, WhatIf
 
-Model = Annotated[str | None, typer.Option(help="The model, if not that of the current run.")]
+Model = Annotated[
+    str | None, typer.Option(help="The model, if not that of the current run: a name, or module:name.")
+]
 Share = Annotated[float, typer.Option(help="The share of issuers, riskiest first, that is on watch.")]
 LossRate = Annotated[float, typer.Option(help="The share of a claim that is lost in a default.")]
 

@@ -5,13 +5,17 @@ from datetime import date
 import streamlit as st
 
 from risk.reports import Watchlist
-from ui.explorer import blocks, jobs, workspace
+from ui.explorer import address, blocks, jobs, workspace
 from ui.explorer.words import t
 
 
 def warn(watch: Watchlist | None, day: date) -> None:
     """On any page that shows PDs: say so if they are out of date, and offer to score the day."""
-    if watch and not watch.is_up_to_date:
+    if watch and watch.warning and watch.obstacle:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            blocks.notice(watch.warning, "warning")
+            st.button(t("Train one"), on_click=address.go, args=("data",), kwargs={"tab": "train"})
+    elif watch and not watch.is_up_to_date:
         text = t(
             "These PDs are of {scored_on}, and are out of date for {day}.", scored_on=watch.scored_on, day=day
         )
@@ -25,7 +29,7 @@ def offer_list(watch: Watchlist | None, day: date) -> None:
     warn(watch, day)
     if watch is None:
         _offer(t("No model had scored the issuers by {day}.", day=day), t("Train and score"), day)
-    elif watch.is_up_to_date and watch.reasons.empty:
+    elif watch.is_up_to_date and watch.reasons.empty and not watch.obstacle:
         _offer(t("The reasons have not been worked out yet."), t("Work them out"), day)
 
 

@@ -9,9 +9,11 @@ import pytest
 
 from kg.errors import InputError
 from kg.values import plain
+from kg.views.holdings import holdings
 from risk import runs
 from risk.predictor import Predictor
 from risk.reports import Explainer, scores, watchlist
+from risk.reports.dossier import Dossier
 from risk.reports.reasons import in_words
 from risk.scene import Change
 
@@ -138,3 +140,12 @@ def test_what_equals_its_peers_is_no_reason(explainer):
     changed = explainer.scene._changed([Change(firm, reset=["rating"]) for firm in same]).table
     assert len(same) > 10
     pd.testing.assert_frame_equal(changed, explainer.scene.dataset(same).table)
+
+
+def test_the_indicators_have_the_reasons_own_figures_and_peers(desk, explainer, riskiest):
+    snapshot, firm = desk.snapshot(explainer.as_of), riskiest[0].id
+    shown = Dossier(snapshot, holdings(snapshot)).indicators(firm).set_index("id")
+    factors = explainer.scene.factors(firm).loc[shown.index]
+    assert len(shown) > 10
+    assert shown["value"].tolist() == pytest.approx(factors["value"].tolist())
+    assert shown["median"].tolist() == pytest.approx(factors["peers"].tolist())

@@ -1,10 +1,11 @@
+import json
 from datetime import date
 
 import pandas as pd
 import pytest
 
 from kg.errors import InputError, StoreError
-from risk import runs
+from risk import predictor_file, runs
 from risk.reports import exposure
 from risk.reports.exposures import VIEWS
 from tests.kg.worlds import World
@@ -46,7 +47,8 @@ def book(graph):
         run = runs.Run(
             model="gbdt", task="issuer-default", as_of=as_of, seed=0, fingerprint=digest, writes="pd"
         )
-        runs.save(graph.home, run, {"scores": table})
+        saved = runs.save(graph.home, run, {"scores": table})
+        (saved.folder / predictor_file.FILE).write_text(json.dumps({"inputs": predictor_file.INPUTS_VERSION}))
     return graph
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import risk
 from kg import sample
-from kg.errors import InputError, StoreError
+from kg.errors import InputError, ModelUnavailable, StoreError
 from kg.views.days import default_day
 from risk import runs
 from risk.predictor import Predictor
@@ -154,7 +154,7 @@ def test_a_back_test_takes_the_current_runs_horizon_and_hides_what_it_hides(fund
 
 def test_a_model_that_cannot_be_loaded_leaves_what_it_recorded(fund, monkeypatch):
     def refuse(*_):
-        raise InputError("It is too old. Run `kg-train`.")
+        raise ModelUnavailable("It is too old. Run `kg-train`.")
 
     before = watchlist(fund)
     monkeypatch.setattr(Predictor, "load", refuse)
@@ -178,3 +178,16 @@ def test_a_current_run_without_its_folder_is_said_so(fund, cli):
     listed = cli("kg", "runs", "--json", home=fund.home)
     assert [run["current"] for run in json.loads(listed.out)] == [False]
     assert lost.id in listed.err
+
+
+def test_a_run_is_not_trained_for_a_day_after_the_last_export(fund):
+    with pytest.raises(InputError, match=f"exported on {sample.AS_OF}"):
+        risk.train(fund, "logistic", as_of=NEXT_DAY)
+
+
+def test_the_recorded_scores_say_when_facts_have_changed(fund, cli):
+    risk.train(fund, "logistic", folds=2)
+    assert not fund.named("riskiest_issuers")["facts_changed"].any()
+    with news(fund, NEXT_DAY, company=["Newcomer"], date=[NEXT_DAY], rating="A"):
+        assert fund.named("riskiest_issuers")["facts_changed"].all()
+        assert "changed since" in cli("kg", "runs", home=fund.home).out.splitlines()[2]
