@@ -24,13 +24,23 @@ _MONTHS_TO_REPORT = 4
 def check(history: History) -> list[Finding]:
     """Every finding on the graph as it is known today, the most serious first."""
     now = history.at()
-    found = list(now.findings)
+    found = [*_read_by_format_1(history), *now.findings]
     for label in ("Company", "Bond"):
         for outcome in _labels(now, label):
             found += leaks(now, label, outcome)
     found += [*_foresight(history, now), *_selection(history), *duplicates(now)]
     found += [*_unrecorded_defaults(now), *_unseen_defaulters(now), *_thin_years(now, default_day(history))]
     return sorted(dict.fromkeys(found), key=lambda finding: _SERIOUSNESS.index(finding.kind))
+
+
+def _read_by_format_1(history: History) -> Iterator[Finding]:
+    """Release 0.1.0 misread some units, headers and kinds of table, and only the file can show which."""
+    for source in (source for source in history.sources if source.format == 1):
+        message = (
+            f"{source.name} (exported {source.exported}) was read by release 0.1.0, which could misread it. "
+            "Load the same file again, with its mapping if it had one: it keeps its date."
+        )
+        yield Finding("misread", source.name, message)
 
 
 def _labels(snapshot: Snapshot, label: str) -> Iterator[pd.Series]:

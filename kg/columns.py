@@ -16,6 +16,12 @@ def among(texts: Texts, others: Texts) -> np.ndarray:
     return pc.is_in(_arrow(texts), _arrow(others)).to_numpy(zero_copy_only=False)
 
 
+def among_rows(rows: pd.DataFrame, others: pd.DataFrame, key: Sequence[str]) -> np.ndarray:
+    """Whether each of ``rows`` has the ``key`` of one of ``others``. Missing values are equal."""
+    distinct = others[list(key)].drop_duplicates()
+    return (rows[list(key)].merge(distinct, how="left", indicator=True)["_merge"] == "both").to_numpy()
+
+
 def positions(texts: Texts, known: Texts) -> np.ndarray:
     """``pd.Index(known).get_indexer(texts)``: the place of each of ``texts`` in ``known``, or -1."""
     return np.array(pc.index_in(_arrow(texts), _arrow(known)).fill_null(-1), "int64")
@@ -24,6 +30,16 @@ def positions(texts: Texts, known: Texts) -> np.ndarray:
 def labels_of(uids: pd.Series | pd.Index) -> pd.Series:
     """The ``Label`` of each ``Label:id``."""
     return pd.Series(uids.str.replace(r"(?s):.*", "", regex=True))
+
+
+def tidy(values: pd.Series) -> pd.Series:
+    """``values`` to 12 significant digits, so that 1.1亿, 11000万 and 110000000 are one number."""
+    numbers = values.to_numpy("float64")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        digits = np.nan_to_num(11 - np.floor(np.log10(np.abs(numbers)))).clip(-22, 22)
+    power = 10.0 ** np.abs(digits)
+    rounded = np.where(digits >= 0, (numbers * power).round() / power, (numbers / power).round() * power)
+    return pd.Series(rounded, index=values.index)
 
 
 def _arrow(texts: Texts) -> pa.Array | pa.ChunkedArray:

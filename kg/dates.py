@@ -12,8 +12,13 @@ _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2}))?)?[�
 _PACKED = re.compile(r"(\d{4})(\d{2})(\d{2})?")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
-_PERIOD = re.compile(r"(?:FY)?(\d{4})年?-?(Q[1-4]|H[12]|一季报?|中报|半年报|三季报?|年?报|年?度|FY|A)?")
-_PERIOD_MONTHS = {"Q1": 3, "一": 3, "Q2": 6, "H1": 6, "中": 6, "半": 6, "Q3": 9, "三": 9}
+_PART_OF_YEAR = r"Q[1-4]|H[12]|第?[一二三四1-4]季度?|中|半年度?"
+_PERIOD = re.compile(rf"(?:FY)?(\d{{4}})年?-?({_PART_OF_YEAR}|年?度?|FY|A)(?:报告?|[末底期]|\D*明细)?")
+_PART_FIRST = re.compile(r"(Q[1-4]|H[12])[-/']?(\d{4})")
+_PERIOD_MONTHS = {"Q1|一|^第?1": 3, "Q2|H1|中|半|二|^第?2": 6, "Q3|三|^第?3": 9}
+_YEARS_BACK = {"今": 0, "本": 0, "去": 1, "上": 1, "前": 2}
+#: A period that is named from the day of the export, such as 去年年报.
+RELATIVE_PERIOD = re.compile(r"([今本去上前])年([年中]报|半年报|[一三]季报?)")
 _NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
@@ -55,14 +60,20 @@ def months_later(day: date, months: int) -> date:
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
+def relative_period(text: str, exported: date) -> date | None:
+    """The end of a period such as 去年年报, in a file that was exported on that day."""
+    found = RELATIVE_PERIOD.fullmatch(text)
+    return _unambiguous(f"{exported.year - _YEARS_BACK[found[1]]}{found[2]}") if found else None
+
+
 def _unambiguous(text: str) -> date | None:
     tight = text.replace(" ", "").upper()
     if found := _YEAR_FIRST.fullmatch(tight) or _PACKED.fullmatch(tight):
         return _date(*found.groups())
     if _SERIAL.fullmatch(tight):
         return _EXCEL_EPOCH + timedelta(days=int(float(tight)))
-    if found := _PERIOD.fullmatch(tight):
-        month = next((m for mark, m in _PERIOD_MONTHS.items() if (found[2] or "").startswith(mark)), 12)
+    if found := _PERIOD.fullmatch(_PART_FIRST.sub(r"\2\1", tight)):
+        month = next((month for mark, month in _PERIOD_MONTHS.items() if re.search(mark, found[2])), 12)
         return _date(found[1], str(month), None)
     words = re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", text, flags=re.IGNORECASE)
     for layout in _NAMED_MONTH:
@@ -74,8 +85,9 @@ def _unambiguous(text: str) -> date | None:
 
 
 def _date(year: str, month: str | None, day: str | None) -> date | None:
-    y, m = int(year), int(month or 12)
+    # CSMAR writes a day or a month that it does not know as 00.
+    y, m = int(year), int(month or 0) or 12
     try:
-        return date(y, m, int(day or calendar.monthrange(y, m)[1])) if y >= 1600 else None
+        return date(y, m, int(day or 0) or calendar.monthrange(y, m)[1]) if y >= 1600 else None
     except ValueError:
         return None

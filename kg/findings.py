@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 #: The most serious first, which is the order of `kg check`.
-Kind = Literal["leak", "undated", "selection", "gap", "duplicate"]
+Kind = Literal["misread", "leak", "undated", "selection", "gap", "duplicate"]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from kg.findings import Finding
     from kg.history import History
     from kg.loading.inputs import Input
-    from kg.loading.load import LoadReport
+    from kg.loading.report import LoadReport
     from kg.search import Match
     from kg.snapshot import Snapshot
 
@@ -54,12 +54,21 @@ class Graph:
         dry_run: bool = False,
         format: str | None = None,
         label: str | None = None,
+        edition: str | None = None,
+        fund: str | None = None,
     ) -> LoadReport:
-        """Load files, folders or DataFrames that were exported on ``as_of`` (default today)."""
+        """Load files, folders or DataFrames that were exported on ``as_of`` (default today).
+
+        ``edition`` says what they are to the loaded ones, where their contents do not show it: a
+        ``correction``, a ``complete`` list, a ``part`` of one, or an ``addition``. ``fund`` is for a list of
+        positions that names none.
+        """
         from kg.loading.inputs import Options
         from kg.loading.load import load, preview
 
-        options = Options.parse(as_of=as_of, mapping=mapping, format=format, label=label, dry_run=dry_run)
+        options = Options.parse(
+            as_of=as_of, mapping=mapping, format=format, label=label, edition=edition, fund=fund
+        )
         return preview(inputs, options) if dry_run else load(self.store, inputs, options)
 
     def unload(self, *names: str | PathLike[str]) -> LoadReport:
@@ -74,9 +83,9 @@ class Graph:
 
         columns = ["id", "name", "exported", "rows", "defaults_until", "state"]
         found = [source for source in ledger.sources(self.store) if source.state != "staged"]
-        return pd.DataFrame(
-            [[getattr(source, name) for name in columns] for source in found], columns=columns
-        )
+        counting = {source.id for source in ledger.in_force(found)}
+        rows = [vars(source) | ({} if source.id in counting else {"state": "corrected"}) for source in found]
+        return pd.DataFrame(rows, columns=columns)
 
     def check(self) -> list[Finding]:
         """What in the graph would spoil a model."""

@@ -99,6 +99,7 @@ def read_history(store: Store) -> History:
             f"The load of {unfinished[0]} is not finished. Wait for "
             "it; if it was interrupted, run `kg load` again."
         )
+    sources = ledger.in_force(sources)
     require_room_for_graph(store, "Reading the graph", _BYTES)
     tables = cache.frames(store, "history", revision, lambda: _tables(store, sources))
     if ledger.revision(store) != revision:

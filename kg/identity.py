@@ -8,6 +8,20 @@ _BRACKETS = str.maketrans("【】〔〕", "()()", "\u200b\u200c\u200d\u2060\ufef
 _SPACE_BY_CJK = re.compile(r" (?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff]) ")
 _MARKET_FIRST = re.compile(r"(SH|SZ|IB|BJ)\.?(\d+)")
 
+_DATE_IN_NAME = re.compile(
+    r"(?:19|20)\d\d(?:[-_.年]?\d{1,2}(?:[-_.月]?\d{1,2}[日号]?)?月?)?年?"
+    r"(?:[-_ ]?(?:Q[1-4]|H[12]))?(?:[-_ ]?\d{4,6})?"
+    r"|(?:\d{1,2}|[一二三四五六七八九十]{1,2})月(?:\d{1,2}日|[份末底])?|(?<![\d])[01]\d[0-3]\d(?![\d号期])"
+    r"|(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|april|june|july"
+    r"|august|september|october|november|december)(?![a-z])|\(\d+\)|副本|\bcopy\b",
+    re.IGNORECASE,
+)
+
+#: In characters. Neo4j's index takes 8 kB for an id, which may hold two names of 4 bytes a character.
+LONGEST_NAME = 500
+#: The codes of bonds, where their market shows it: on the exchanges, shares have ranges of their own.
+BOND_CODE = r"\w+\.IB|[0-47]\d{5}\.SH|[15]\d{5}\.SZ"
+
 
 def clean_name(text: str) -> str:
     """``text`` for display: half-width brackets and letters, and no stray spaces."""
@@ -25,3 +39,8 @@ def normalise_code(text: str) -> str:
     """A security's code in Wind's spelling, such as ``112061.SZ``."""
     code = normalise_name(text).upper().replace(" ", "").lstrip("'")
     return f"{found[2]}.{found[1]}" if (found := _MARKET_FIRST.fullmatch(code)) else code
+
+
+def undated_name(name: str) -> str:
+    """A file's name without the date or the mark of a copy, by which its editions differ."""
+    return re.sub(r"\(\)", "", _DATE_IN_NAME.sub("", clean_name(name))).strip(" _-.")

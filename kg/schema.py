@@ -14,6 +14,9 @@ OWN_LABEL = "CreditGraph"
 #: The ``known_from`` of an undated description, such as a province.
 ALWAYS = date(1900, 1, 1)
 
+#: All of a firm, with room for the rounding of its stakes.
+WHOLE_STAKE = 1.005
+
 ValueType = Literal["text", "texts", "number", "date", "flag"]
 
 
@@ -45,8 +48,8 @@ class RelationType:
     properties: Mapping[str, ValueType] = field(default_factory=dict)
     #: What tells two facts with the same head apart. Without ``tail``, a new tail replaces the old one.
     key: tuple[str, ...] = ("tail",)
-    #: Whether each date's rows for a head are its whole list, so that those left out have ended.
-    restated: bool = False
+    #: The end whose ties a file gives as a standing list, which a later list replaces.
+    listed_by: Literal["head", "tail"] | None = None
 
 
 NODES: Mapping[str, NodeType] = {
@@ -84,7 +87,8 @@ NODES: Mapping[str, NodeType] = {
     "Agency": NodeType("A rating agency."),
     "Rating": NodeType(
         "A grade on one scale: the domestic `long` or `short`, `chinabond`, `implied`, `yy`, `international` "
-        "(S&P, Fitch), `moodys` or `csrc`. `notch` 1 is the best.",
+        "(foreign agencies), `international_short`, `fitch_short`, `moodys`, `moodys_short` or `csrc`. "
+        "`notch` 1 is the best.",
         {"name": "text", "scale": "text", "notch": "number"},
     ),
     "Industry": NodeType("An industry at any level."),
@@ -94,13 +98,28 @@ NODES: Mapping[str, NodeType] = {
         {"name": "text", "kind": "text"},
     ),
     "Statement": NodeType(
-        "One firm's figures for the `months` up to `period_end`: money in yuan, rates as fractions.",
-        {"period_end": "date", "months": "number", "audited": "flag", "audit_opinion": "text"},
+        "One firm's figures for the `months` up to `period_end`: rates as fractions, and money in yuan or "
+        "else in `currency`. `basis` is `parent` where only the parent's own accounts are loaded.",
+        {
+            "period_end": "date",
+            "months": "number",
+            "audited": "flag",
+            "audit_opinion": "text",
+            "basis": "text",
+            "currency": "text",
+        },
         open=True,
     ),
     "Lawsuit": NodeType(
         "A court case.",
-        {"date": "date", "cause": "text", "court": "text", "amount": "number", "months_ago": "number"},
+        {
+            "date": "date",
+            "cause": "text",
+            "court": "text",
+            "amount": "number",
+            "currency": "text",
+            "months_ago": "number",
+        },
     ),
     "DefaultEvent": NodeType(
         "One firm's default on one day. `kind` is `missed_payment`, `extension`, `technical`, "
@@ -126,6 +145,7 @@ RELATIONS: Mapping[str, RelationType] = {
         _SUBJECTS,
         {**_MONEY, **_SPAN, "kind": "text", "serial": "number"},
         key=("tail", "start", "serial"),
+        listed_by="head",
     ),
     "OWNS": RelationType(
         "From owner to owned. `stake` is 0 to 1; `controls` is true for a stated ultimate controller "
@@ -133,6 +153,7 @@ RELATIONS: Mapping[str, RelationType] = {
         _PARTIES,
         ("Company",),
         {"stake": "number", "controls": "flag", **_SPAN},
+        listed_by="tail",
     ),
     "BRANCH_OF": RelationType("From a branch to its head office.", ("Company",), ("Company",), _SPAN),
     "OFFICER_OF": RelationType(
@@ -141,10 +162,15 @@ RELATIONS: Mapping[str, RelationType] = {
         ("Company",),
         {"role": "text", **_SPAN},
         key=("tail", "role", "start"),
+        listed_by="tail",
     ),
     "SUPPLIES": RelationType("From supplier to customer.", ("Company",), ("Company",), {**_MONEY, **_SPAN}),
     "RELATED_TO": RelationType(
-        "Any other tie.", _PARTIES, ("Company",), {"kind": "text", **_SPAN}, key=("tail", "kind")
+        "Any other tie, with the `amount` of the dealings that a report or a day gives.",
+        _PARTIES,
+        ("Company",),
+        {"kind": "text", **_MONEY, **_SPAN},
+        key=("tail", "kind"),
     ),
     "RATED": RelationType(
         "A grade on `date`. `kind` is `action`, `at_issue` or "
@@ -187,7 +213,6 @@ RELATIONS: Mapping[str, RelationType] = {
         ("Portfolio",),
         ("Bond", "Company"),
         _MONEY,
-        restated=True,
     ),
     "LABELLED": RelationType(
         "A label's `value`, with a given `split` (`train`, `valid`, `test`) and the `date` it describes.",

@@ -1,9 +1,11 @@
 """Lists of bonds, and the reports on downgrades and defaults that mention them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from kg.facts.claims import Claims
+from kg.facts.claims import Claims, Entry, Known, entry
 from kg.facts.companies import attributes, categorise, describe
 from kg.facts.parties import firm, mention, party, several
 from kg.facts.ratings import rate, rate_history, standing_ratings
@@ -11,43 +13,74 @@ from kg.facts.statements import report_figures
 from kg.identity import normalise_code
 from kg.loading.aliases import BOND_TERMS
 from kg.readers.cells import each
-from kg.readers.table import Table
+from kg.readers.table import FIRM, Table
 
 _MARKETS = {"IB": "银行间", "SH": "上海", "SZ": "深圳", "BJ": "北京"}
 _TERM_YEARS = {"up to 1y": 1.02, "1-3y": 3.02, "3-5y": 5.02, "5-7y": 7.02, "over 7y": np.inf}
 _COUPONS = {"under 3%": 3, "3-4%": 4, "4-5%": 5, "5-6%": 6, "6-7%": 7, "7-8%": 8, "8% or more": np.inf}
 
 
-def bonds(claims: Claims, table: Table) -> pd.Series:
+def bonds(claims: Claims, table: Table) -> Entry:
+    table = table.without(table["cancelled"], "its issue failed or was cancelled")
     table.require("code")
-    table.require("company", "credit_code", "company_id")
+    table.require(*FIRM)
+    table = _with_own_grades(table)
     known = table["start"].fillna(table["published"]).fillna(claims.exported)
     issuer = firm(claims, table, known)
     describe(claims, table, issuer)
-    standing_ratings(claims, table, issuer, claims.exported)
+    standing_ratings(claims, table, issuer, claims.latest(table))
     uid = bond(claims, table, issuer, known, event=False)
     if "period_end" in table:
         report_figures(claims, table, issuer)
     else:
         attributes(claims, table, "Bond", uid)
-    return uid
+    return entry("Bond", uid, amount=table["amount"], currency=table["currency"])
 
 
-def ratings(claims: Claims, table: Table) -> pd.Series:
+def _with_own_grades(table: Table) -> Table:
+    """A column called just ``rating`` that differs among one issuer's bonds holds the bonds' grades."""
+    plain = table.headers.get("rating", "").strip().casefold() == "rating" and "bond_rating" not in table
+    if plain and (table["rating"].groupby(table["company"]).nunique() > 1).any():
+        return replace(table, values=table.values.rename(columns={"rating": "bond_rating"}))
+    return table
+
+
+def standings(claims: Claims, table: Table) -> Entry:
+    """How firms and bonds stood on the day that their columns' headers give."""
+    day = claims.latest(table)
+    said = table.values.drop(columns=[*FIRM, "code", "short_name", "agency", "start"], errors="ignore")
+    silent = said.join(table.figures).isna().all(axis="columns")
+    table = table.without(silent | (table["start"] > pd.Timestamp(day)), f"it says nothing of {day:%Y-%m-%d}")
+    issuer = firm(claims, table, day, by_bond=True)
+    describe(claims, table, issuer, since=day)
+    standing_ratings(claims, table, issuer, day)
+    attributes(claims, table, "Company", issuer)
+    if not any(name in table for name in ("bond_rating", "implied_rating", "balance")):
+        return entry("Company", issuer)
+    uid = "Bond:" + table["code"]
+    claims.node(BOND_TERMS, uid, day, weak=True)
+    claims.node("Bond", uid, day, weak=True)
+    _latest_of_bond(claims, table, uid, day, latest_grade=True)
+    return entry("Bond", uid.fillna(issuer))
+
+
+def ratings(claims: Claims, table: Table) -> Entry:
     """Rating actions.
 
     A report with a row per bond tells of a bond only because of the action (see ``bond``).
     """
-    table.require("company", "credit_code", "company_id", "code")
+    table.require(*FIRM, "code")
     graded = pd.concat(
         [table[name] for name in ("rating", "bond_rating", "yy_rating")], axis="columns"
     ).notna()
     table.refuse(graded.any(axis="columns") & table["date"].isna(), "date", "a rating needs its date")
     day = table["date"]
     known = table["published"].where(table["published"] > day, day)
-    issuer = firm(claims, table, known)
+    named = firm(claims, table, known)
+    # A firm's grade beside a bond's code is still the firm's.
+    issuer = firm(claims, table, known, by_bond=True) if "rating" in table and named.isna().any() else named
     describe(claims, table, issuer, known)
-    uid = bond(claims, table, issuer, known, event=True, latest_grade="rating" in table)
+    uid = bond(claims, table, named, known, event=True, latest_grade="rating" in table)
     subject, agency = issuer.fillna(uid), table["agency"]
     rate(
         claims,
@@ -85,7 +118,11 @@ def ratings(claims: Claims, table: Table) -> pd.Series:
         agency=agency,
     )
     rate_history(claims, table, "rating_history", subject, known)
-    return subject
+    rated = subject if "rating" in table or "yy_rating" in table else uid
+    said = {name: table[name] for name in ("agency", "rating", "yy_rating", "rating_type")}
+    if "rating" not in table:
+        said["rating"] = table["bond_rating"]
+    return entry("RATED", rated.where(graded.any(axis="columns")), "it has no grade", date=day, **said)
 
 
 def bond(
@@ -106,8 +143,8 @@ def bond(
     currency = table["currency"].fillna("CNY").where(table["amount"].notna() | table["balance"].notna())
     terms = {name: table[name] for name in ("amount", "coupon", "start", "maturity")}
     claims.node("Bond", uid, known, weak=event, currency=currency, **terms)
-    latest = claims.latest(known)
-    claims.node("Bond", uid[table["balance"].notna()], latest, balance=table["balance"])
+    latest = claims.latest(table, known)
+    _latest_of_bond(claims, table, uid, latest, latest_grade=latest_grade)
 
     suffix = table["code"].str.replace(r"^[^.]*\.?", "", regex=True)
     categories = {
@@ -128,20 +165,16 @@ def bond(
     issued, by = start.fillna(known), table["agency_at_issue"]
     rate(claims, table, "rating_at_issue", issuer, kind="at_issue", day=issued, known=known, agency=by)
     rate(claims, table, "bond_rating_at_issue", uid, kind="at_issue", day=issued, known=known, agency=by)
-    rate(claims, table, "implied_rating", uid, kind="latest", day=latest, known=latest)
-    if latest_grade:
-        rate(
-            claims,
-            table,
-            "bond_rating",
-            uid,
-            kind="latest",
-            day=latest,
-            known=latest,
-            agency=table["bond_agency"],
-        )
     rate_history(claims, table, "bond_rating_history", uid, known)
     return uid
+
+
+def _latest_of_bond(claims: Claims, table: Table, uid: pd.Series, day: Known, *, latest_grade: bool) -> None:
+    claims.node("Bond", uid[table["balance"].notna()], day, balance=table["balance"])
+    rate(claims, table, "implied_rating", uid, kind="latest", day=day, known=day)
+    if latest_grade:
+        agency = table["bond_agency"] if "rating" in table else table["bond_agency"].fillna(table["agency"])
+        rate(claims, table, "bond_rating", uid, kind="latest", day=day, known=day, agency=agency)
 
 
 def mention_bond(claims: Claims, table: Table, issuer: pd.Series, known: pd.Series) -> pd.Series:

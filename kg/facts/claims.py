@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, TypeAlias
 
@@ -9,9 +10,17 @@ import pandas as pd
 
 from kg.findings import Finding
 from kg.loading.aliases import BOND_TERMS, FIRM_LINKS
+from kg.readers.table import Table
 from kg.schema import DTYPES, NODES, RELATIONS, ValueType
 
 _COMMON: Mapping[str, ValueType] = {"known_from": "date", "weak": "flag"}
+#: What a claim says for the sake of settling it, and is no property in the graph.
+_IN_A_LIST: Mapping[str, ValueType] = {"listed_by": "text", "period": "date", "since": "date"}
+_OF_A_REPORT: Mapping[str, ValueType] = {"due": "flag", "bare": "flag"}
+ASIDES: Mapping[str, Mapping[str, ValueType]] = {
+    **{name: _IN_A_LIST for name, relation in RELATIONS.items() if relation.listed_by},
+    **{"Statement": _OF_A_REPORT, "REPORTED": _OF_A_REPORT, "HOLDS": {"lot": "text"}},
+}
 _SPEC: Mapping[str, Mapping[str, ValueType]] = {
     **{label: {"uid": "text", **node.properties} for label, node in NODES.items()},
     **{name: {"head": "text", "tail": "text", **relation.properties} for name, relation in RELATIONS.items()},
@@ -23,10 +32,18 @@ _SPEC: Mapping[str, Mapping[str, ValueType]] = {
 }
 #: The pandas type of each declared column, by kind of claim. Other columns hold numbers.
 COLUMNS = {
-    kind: {name: DTYPES[of] for name, of in {**spec, **_COMMON}.items()} for kind, spec in _SPEC.items()
+    kind: {name: DTYPES[of] for name, of in {**spec, **_COMMON, **ASIDES.get(kind, {})}.items()}
+    for kind, spec in _SPEC.items()
 }
 
 Known: TypeAlias = pd.Series | date
+
+
+def entry(kind: str, subject: pd.Series, lacking: str = "it names nothing", /, **others: Any) -> "Entry":
+    """The entry of claims on the nodes ``subject``, or from them if ``others`` has a ``tail``."""
+    ends = ["head", "tail"] if "tail" in others else ["uid"]
+    money = others.pop("money", "amount")
+    return Entry(kind, subject.to_frame(ends[0]).assign(**others).dropna(subset=ends), lacking, money)
 
 
 def conform(kind: str, frame: pd.DataFrame, *, whole: bool = False) -> pd.DataFrame:
@@ -42,6 +59,19 @@ def conform(kind: str, frame: pd.DataFrame, *, whole: bool = False) -> pd.DataFr
     return frame.astype({name: of for name, of in types.items() if name in frame and frame[name].dtype != of})
 
 
+@dataclass(frozen=True)
+class Entry:
+    """The claims of one kind that a table's rows are there to make, by which the table is accounted for."""
+
+    kind: str
+    #: By row, perhaps several times: what tells one fact from another, and any ``amount`` and ``currency``.
+    rows: pd.DataFrame
+    #: Why a row would have no claim.
+    lacking: str
+    #: The field or figure that ``amount`` comes from.
+    money: str = "amount"
+
+
 class Claims:
     """A growing set of claims. Each argument is a column of one table, or one value for all its rows.
 
@@ -50,7 +80,7 @@ class Claims:
 
     def __init__(self, exported: date) -> None:
         #: The day from which whatever has no date of its own, and can change, is known.
-        self.exported = pd.Timestamp(exported)
+        self.exported = pd.Timestamp(exported).as_unit("s")
         self.notes: list[str] = []
         self.findings: list[Finding] = []
         #: The first and the last event of each table of defaults.
@@ -74,9 +104,10 @@ class Claims:
     ) -> None:
         self._add(relation, {"head": head, "tail": tail}, known, weak, values)
 
-    def latest(self, row_known: pd.Series | None) -> Known:
-        """When a "latest" column is known: at the export, and not before its row."""
-        return self.exported if row_known is None else row_known.clip(lower=self.exported)
+    def latest(self, table: Table, row_known: pd.Series | None = None) -> Known:
+        """When a "latest" column is known: on its table's day, else at the export; and not before its row."""
+        day = min(table.day or self.exported, self.exported)
+        return day if row_known is None else row_known.clip(lower=day)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         """The claims by kind, without repeats or empty columns."""

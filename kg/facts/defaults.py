@@ -3,26 +3,25 @@
 import pandas as pd
 
 from kg.facts.bonds import bond
-from kg.facts.claims import Claims
+from kg.facts.claims import Claims, Entry, entry
 from kg.facts.companies import describe
 from kg.facts.parties import firm, key
 from kg.facts.ratings import rate_history, standing_ratings
-from kg.loading.aliases import ISSUER_OF
 from kg.readers.cells import each
-from kg.readers.table import Table
+from kg.readers.table import FIRM, Table
 from kg.readers.vocabulary import WORDS, word
 
 
-def defaults(claims: Claims, table: Table) -> pd.Series:
+def defaults(claims: Claims, table: Table) -> Entry:
+    table = _in_default(claims, table)
     table.require("default_date")
-    table.require("company", "credit_code", "company_id", "code")
+    table.require(*FIRM, "code")
     day = table["default_date"]
     known = table["published"].where(table["published"] > day, day)
     named = firm(claims, table, known)
-    issuer = named.fillna(f"Company:{ISSUER_OF}" + table["code"])
-    claims.node("Company", issuer[named.isna()], known, weak=True)
+    issuer = firm(claims, table, known, by_bond=True) if named.isna().any() else named
     describe(claims, table, issuer, known)
-    standing_ratings(claims, table, issuer, claims.latest(known))
+    standing_ratings(claims, table, issuer, claims.latest(table, known))
     rate_history(claims, table, "rating_history", issuer, known)
     uid = bond(claims, table, named, known, event=True)
 
@@ -34,8 +33,34 @@ def defaults(claims: Claims, table: Table) -> pd.Series:
     claims.node("DefaultEvent", event[kinds.notna()], known, kind=kinds)
     claims.edge("DEFAULTED", issuer, event, known, summary=table["summary"].where(uid.isna()))
     claims.edge("DEFAULTED", uid, event, known, summary=table["summary"])
-    claims.default_days += [day.min(), day.max()] if len(day) else []
-    return issuer
+    return entry("DEFAULTED", uid.fillna(issuer), tail=event)
+
+
+def _in_default(claims: Claims, table: Table) -> Table:
+    """The rows that say that their firm defaulted."""
+    kinds_header = table.headers.get("event_kind", "")
+    if "defaulted" in table:
+        problem = "it is empty, so the row does not say whether this is a default"
+        table.refuse(table["defaulted"].isna() & table["default_date"].notna(), "defaulted", problem)
+        failed = table["defaulted"].fillna(False).astype(bool)
+        reason = f"its {' '.join(table.headers['defaulted'].split())} does not say yes"
+    elif kinds_header and not any(map(_names_default, (table.headers["default_date"], kinds_header))):
+        failed = each(table["event_kind"], lambda kind: word("default", kind)) == "yes"
+        failed |= table["event_kind"].isna() & each(table["summary"], lambda text: word("default", text)).eq(
+            "yes"
+        )
+        reason = "its event is no default of the firm itself"
+    else:
+        failed, reason = pd.Series(True, index=table.values.index), ""
+    # A list that also says no has looked on those days too. A list of news has not looked for defaults.
+    days = table["default_date"].dropna()
+    if len(days) and ("defaulted" in table or failed.mean() > 0.5):
+        claims.default_days += [days.min(), days.max()]
+    return table.without(~failed, reason)
+
+
+def _names_default(header: str) -> bool:
+    return "违约" in header or "default" in header.casefold()
 
 
 def _kind(text: str) -> str | None:

@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 
 from kg.facts.bonds import mention_bond
-from kg.facts.claims import Claims, Known
+from kg.facts.claims import Claims, Entry, Known, entry
 from kg.facts.companies import attributes, describe
 from kg.facts.parties import firm
 from kg.findings import Finding
-from kg.readers.table import Table
+from kg.readers.table import FIRM, Table
 from kg.schema import ALWAYS, BAD_OUTCOMES
 
-_OUTCOME = ("default_date", "event_kind", "summary")
+_OUTCOME = ("default_date", "defaulted", "event_kind", "summary")
 #: Fewer cases than this prove nothing about a column.
 ENOUGH = 5
 
 
-def labels(claims: Claims, table: Table) -> pd.Series:
-    table.require("company", "credit_code", "company_id", "code")
+def labels(claims: Claims, table: Table) -> Entry:
+    table.require(*FIRM, "code")
     known = table["date"].fillna(pd.Timestamp(ALWAYS))
     company = firm(claims, table, known)
     describe(claims, table, company)
@@ -25,7 +25,7 @@ def labels(claims: Claims, table: Table) -> pd.Series:
     of_bonds = subject.str.startswith("Bond:")
     attributes(claims, table, "Bond", subject.where(of_bonds))
     attributes(claims, table, "Company", subject.mask(of_bonds))
-    return subject
+    return entry("LABELLED", subject, date=table["date"], split=table["split"])
 
 
 def attach_labels(claims: Claims, table: Table, subject: pd.Series, day: pd.Series, known: Known) -> None:

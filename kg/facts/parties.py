@@ -7,8 +7,8 @@ import pandas as pd
 
 from kg.columns import among
 from kg.facts.claims import Claims, Known
-from kg.identity import normalise_name
-from kg.loading.aliases import FIRM_LINKS
+from kg.identity import BOND_CODE, normalise_name
+from kg.loading.aliases import BOND_TERMS, FIRM_LINKS, ISSUER_OF
 from kg.readers.cells import each
 from kg.readers.table import Table
 from kg.readers.vocabulary import WORDS
@@ -17,6 +17,8 @@ from kg.readers.vocabulary import WORDS
 _SEPARATOR = re.compile(
     r"(?:[;、|]|,(?!\s*(?:ltd|limited|inc|llc|llp|plc|co|corp|l\.?p|n\.a|s\.a)\b))(?![^(]*\))", re.I
 )
+#: A firm may have been renamed a few times. More names under one credit code are not one firm.
+_MOST_NAMES = 5
 
 
 def uids(label: str, names: pd.Series) -> pd.Series:
@@ -45,41 +47,58 @@ def mention(claims: Claims, names: pd.Series, known: Known, label: str = "Compan
     return uid
 
 
-def firm(claims: Claims, table: Table, known: Known) -> pd.Series:
-    """The uid of the firm that each row is about: by credit code, else by name, else by another code."""
-    name, credit, code = table["company"], table["credit_code"], table["company_id"]
+def firm(claims: Claims, table: Table, known: Known, *, by_bond: bool = False) -> pd.Series:
+    """The uid of the firm that each row is about: by credit code, else by name, else by another code.
+
+    With ``by_bond``, a row that has only a bond's code is about whichever firm issued that bond.
+    """
+    name, credit, listing = table["company"], table["credit_code"], table["stock_code"]
+    # Terminals key a firm's figures by any of its securities.
+    bond = listing.where(listing.str.fullmatch(BOND_CODE))
+    listing = listing.mask(bond.notna())
+    bond = bond.fillna(table["code"]) if by_bond else bond
+    codes = [_stock_codes(listing), _own_ids(table["company_id"])]
+    _refuse_shared_credit_codes(table)
+
     by_name, by_credit = uids("Company", name), uids("Company", credit)
-    # 000001.SZ, 000001 and a spreadsheet's 1 are one stock code.
-    by_code = uids("Company", code.str.replace(r"^0*(\d+)(\.(SZ|SH|BJ))?$", r"\1", regex=True))
     if table.kind == "companies":
         # A list of firms that gives one name two ids lists two firms, unless these are its A and B shares.
-        own_ids = code.mask(code.str.fullmatch(r"\d{6}(\.\w+)?|\d+\.HK"))
+        own_ids = table["company_id"].mask(table["company_id"].str.fullmatch(r"\d{6}(\.\w+)?|\d+\.HK"))
         namesakes = own_ids.groupby(by_name).transform("nunique").gt(1) & credit.isna()
-        by_name = by_name.mask(namesakes, by_name + "#" + code)
-    uid = by_credit.fillna(by_name).fillna(by_code)
-    claims.node(
-        "Company", uid, known, weak=True, name=name, credit_code=credit, short_name=table["short_name"]
-    )
-    claims.node(
-        FIRM_LINKS,
-        by_name[credit.notna()],
-        known,
-        weak=True,
-        name=name,
-        other=by_credit,
-        other_name=credit,
-        kind="credit_code",
-    )
-    claims.node(
-        FIRM_LINKS,
-        uid[code.notna() & (uid != by_code)],
-        known,
-        weak=True,
-        other=by_code,
-        other_name=code,
-        kind="code",
-    )
+        by_name = by_name.mask(namesakes, by_name + "#" + own_ids)
+    by_codes = [uids("Company", code) for code in codes]
+    uid = by_credit.fillna(by_name).fillna(by_codes[0]).fillna(by_codes[1])
+    asked = bond.where(uid.isna())
+    claims.node(BOND_TERMS, "Bond:" + asked, known, weak=True)
+    uid = uid.fillna(f"Company:{ISSUER_OF}" + asked)
+
+    short_name = table["short_name"].mask(table["stock_code"].notna() & listing.isna())
+    claims.node("Company", uid, known, weak=True, name=name, credit_code=credit, short_name=short_name)
+    link = {"name": name, "other": by_credit, "other_name": credit, "kind": "credit_code"}
+    claims.node(FIRM_LINKS, by_name[credit.notna()], known, weak=True, **link)
+    for spelled, by_code in zip((listing, table["company_id"]), by_codes, strict=True):
+        pointed = uid[by_code.notna() & (uid != by_code)]
+        claims.node(FIRM_LINKS, pointed, known, weak=True, other=by_code, other_name=spelled, kind="code")
     return uid
+
+
+def _stock_codes(codes: pd.Series) -> pd.Series:
+    """000001.SZ, 000001 and a spreadsheet's 1 are one stock code."""
+    bare = codes.str.replace(r"^(\d+)\.(SZ|SH|BJ|XSHE|XSHG|SS)$", r"\1", regex=True)
+    return bare.mask(bare.str.fullmatch(r"\d{1,5}"), bare.str.zfill(6))
+
+
+def _own_ids(ids: pd.Series) -> pd.Series:
+    """007 and a spreadsheet's 7 are one id. Only six digits are taken for a stock code."""
+    listed = ids.str.fullmatch(r"\d{6}(\.[A-Z]+)?")
+    return ids.str.replace(r"^0*(\d+)$", r"\1", regex=True).mask(listed, _stock_codes(ids.where(listed)))
+
+
+def _refuse_shared_credit_codes(table: Table) -> None:
+    if "credit_code" in table and table.kind != "renames":
+        names = table["company"].groupby(table["credit_code"]).transform("nunique")
+        problem = f"more than {_MOST_NAMES} firms have this code. If it is a placeholder, empty those cells"
+        table.refuse(names > _MOST_NAMES, "credit_code", problem)
 
 
 def party(

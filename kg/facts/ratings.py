@@ -8,8 +8,9 @@ from kg.dates import readings
 from kg.facts.claims import Claims, Known
 from kg.facts.parties import mention
 from kg.readers.cells import each
-from kg.readers.grades import grade, notch
+from kg.readers.grades import SCALES, grade, notch, split_outlook
 from kg.readers.table import Table
+from kg.readers.vocabulary import word
 
 
 def rate(
@@ -83,7 +84,14 @@ def _claim(claims: Claims, rows: pd.DataFrame, hint: pd.Series | str) -> None:
     rows = rows.astype({"agency": "str", "outlook": "str", "hint": "str"})
     pairs = rows["text"] + "\t" + rows["hint"] + "\t" + rows["agency"].fillna("")
     rows["grade"] = each(pairs, lambda pair: grade(*pair.split("\t", 2))).array
+    rows["outlook"] = rows["outlook"].fillna(each(rows["text"], lambda text: split_outlook(text)[1]))
     rows = rows.dropna(subset="grade").reset_index(drop=True)
+    for agency in rows.loc[~rows["hint"].isin(list(SCALES)), "agency"].dropna().unique():
+        if agency.isascii() and not word("scale", agency):
+            claims.notes.append(
+                f"{agency} is not a domestic agency that we know, so its grades are on the international "
+                "scale. If it is one, add a column `scale` that says long."
+            )
     value, scale = "Rating:" + rows["grade"], rows["grade"].str.replace(":.*", "", regex=True)
     names = rows["grade"].str.replace(".*:", "", regex=True)
     claims.node(

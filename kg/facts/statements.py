@@ -1,68 +1,141 @@
 """Financial statements."""
 
+import re
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
 from kg.columns import among
-from kg.facts.claims import Claims
+from kg.facts.claims import Claims, Entry, entry
 from kg.facts.companies import describe
 from kg.facts.parties import firm, key
-from kg.readers.table import Table
+from kg.readers.table import FIRM, Table
+from kg.readers.vocabulary import INDICATORS, TYPES
 
 #: Months from a period's end to the legal deadline of its report: 30 April, 31 August, 31 October, 30 April.
 _MONTHS_TO_DEADLINE = {3: 1, 6: 2, 9: 1, 12: 4}
+_WHOLE_YEAR = re.compile(r"year|annual|\bfye?\b|财年", re.IGNORECASE)
+#: Of two rows for one firm and period that were known on one day, the earlier here is loaded.
+_PRECEDENCE = ["consolidated", "original", "adjusted", "parent", "parent_adjusted"]
 
 
-def statements(claims: Claims, table: Table) -> pd.Series:
-    table.require("company", "credit_code", "company_id")
+def with_periods(table: Table) -> Table:
+    """``table`` with each row's true ``period_end``, and without the rows that are no period's report."""
+    table.require(*FIRM, "code")
     table.require("period_end")
-    uid = firm(claims, table, publication(table))
+    period = table["period_end"]
+    if "quarter" in table:
+        months = (period.dt.year - 1970) * 12 + table["quarter"].astype("float64") * 3
+        by_quarter = _month_ends(months.fillna(0).to_numpy("int64").astype("datetime64[M]") - 1, period.index)
+        year_only = table["quarter"].notna() & (period.dt.month == 12)
+        table = replace(table, values=table.values.assign(period_end=period.mask(year_only, by_quarter)))
+    opening = (period.dt.month == 1) & (period.dt.day == 1)
+    if opening.all():
+        table.refuse(
+            opening, "period_end", "1 January ends no period. Write the period's last day, or the year"
+        )
+    table = table.without(opening, "it is an opening balance, which repeats the year before")
+    return table.without(table["report_type"] == "single_quarter", "it is one quarter, not the year to date")
+
+
+def statements(claims: Claims, table: Table) -> Entry:
+    uid = firm(claims, table, publication(table), by_bond=True)
     describe(claims, table, uid)
-    report_figures(claims, table, uid)
-    return uid
+    return report_figures(claims, table, uid)
 
 
 def publication(table: Table) -> pd.Series:
     """The day each row's report was published, or else was due."""
     months = table["period_end"].to_numpy().astype("datetime64[M]")
     wait = _months(table).map(_MONTHS_TO_DEADLINE).fillna(4).to_numpy("int64")
-    due = pd.Series((months + wait + 1).astype("datetime64[s]"), index=table.values.index) - pd.Timedelta(
-        days=1
-    )
-    # In a list of bonds, the announcement date is the bond's.
-    return due if table.kind == "bonds" else table["published"].fillna(due)
+    # Restated figures come out with the next year's report.
+    wait = wait + 12 * _basis(table).str.endswith("adjusted").to_numpy("int64")
+    return _published(table).fillna(_month_ends(months + wait, table.values.index))
 
 
-def report_figures(claims: Claims, table: Table, uid: pd.Series) -> None:
-    period, known = table["period_end"], publication(table)
+def report_figures(claims: Claims, table: Table, uid: pd.Series) -> Entry:
+    period, known, basis = table["period_end"], publication(table), _basis(table)
     table.refuse(known < period, "published", "a report cannot be published before its period ends")
     statement = "Statement:" + key(uid) + "|" + period.dt.strftime("%Y-%m-%d")
-    parent = (table["report_type"] == "parent") & among(
-        statement, statement[table["report_type"] != "parent"]
-    )
-    if parent.any():
-        claims.notes.append(
-            f"{table.place}: {parent.sum():,} parent-only statements gave way to consolidated ones."
-        )
-    # A row with no figure is a vendor's placeholder for a report that does not exist.
+    # A row with no figure is a vendor's placeholder for a report that does not exist, or gives just its date.
     filled = table.figures.notna().any(axis="columns") | table["audit_opinion"].notna()
-    statement = statement.where(filled & ~parent)
+    only_dates = table.figures.columns.empty and "audit_opinion" not in table
+    statement = statement.where(_published(table).notna() if only_dates else filled)
+    statement = statement.mask(_outranked(table, statement, known, basis))
     if table.kind == "statements":
-        rows = pd.concat([statement, known, table.figures], axis="columns", ignore_index=True).dropna(
-            subset=0
-        )
-        twice = rows[rows.duplicated([0, 1], keep=False)].drop_duplicates().duplicated([0, 1])
-        table.refuse(
-            twice, "period_end", "an earlier row gives other figures for this firm and period. Remove one"
-        )
-    about = {"months": _months(table), "audited": table["audited"], "audit_opinion": table["audit_opinion"]}
-    claims.node("Statement", statement, known, period_end=period, **about, **dict(table.figures.items()))
-    claims.edge("REPORTED", uid, statement, known, weak=True)
+        _refuse_rivals(table, statement, known)
+
+    # A report's true date, from any file, replaces a deadline. A restatement's date is not the report's.
+    due = _published(table).isna().astype("boolean").mask(basis.str.endswith("adjusted"))
+    dating = {"due": due, "bare": only_dates or None}
+    chinese = not "".join(table.headers[name] for name in table.figures).isascii()
+    currency = pd.Series(dtype="str") if table.kind == "bonds" else table["currency"]
+    about = {
+        "period_end": period,
+        "months": _months(table),
+        "audited": table["audited"],
+        "audit_opinion": table["audit_opinion"],
+        "basis": pd.Series("parent", index=basis.index[basis.str.startswith("parent")], dtype="str"),
+        "currency": currency.reindex(period.index).fillna("CNY") if chinese else currency,
+    }
+    claims.node("Statement", statement, known, **about, **dating, **dict(table.figures.items()))
+    claims.edge("REPORTED", uid, statement, known, weak=True, **dating)
+
+    money = next((name for name in INDICATORS if name in table.figures and TYPES[name] == "money"), None)
+    amounts = {"money": money, "amount": table.figures[money], "currency": table["currency"]} if money else {}
+    return entry(
+        "Statement", statement, "it has no date" if only_dates else "it has no figure", known=known, **amounts
+    )
+
+
+def _published(table: Table) -> pd.Series:
+    """In a list of bonds, the announcement date is the bond's."""
+    return table["published"].mask(pd.Series(table.kind == "bonds", index=table.values.index))
+
+
+def _basis(table: Table) -> pd.Series:
+    """One of ``_PRECEDENCE`` for each row, from whichever columns a vendor uses."""
+    basis = table["report_type"].fillna("consolidated")
+    basis = basis.mask(~table["consolidated"].fillna(True).astype(bool), "parent")
+    adjusted = table["adjusted"].fillna(False).astype(bool)
+    return basis.mask(adjusted & (basis == "parent"), "parent_adjusted").mask(
+        adjusted & (basis == "consolidated"), "adjusted"
+    )
+
+
+def _outranked(table: Table, statement: pd.Series, known: pd.Series, basis: pd.Series) -> pd.Series:
+    """The rows that give way to another version of the same report, each put on record as skipped."""
+    parent = basis.str.startswith("parent")
+    beside_group = parent & among(statement, statement[~parent].dropna())
+    # Tushare keeps the row that it has corrected beside the correction.
+    place = basis.map(_PRECEDENCE.index) * 2 + ~table["updated"].fillna(True).astype(bool)
+    second = place > place.groupby([statement, known]).transform("min")
+    table.without(second, "another row is the same report in a later or a plainer version")
+    table.without(beside_group, "it is the parent's own accounts, and another row has the consolidated ones")
+    return second | beside_group
+
+
+def _refuse_rivals(table: Table, statement: pd.Series, known: pd.Series) -> None:
+    keys = pd.concat([statement, known], axis="columns", ignore_index=True).dropna(subset=0)
+    keys = keys[keys.duplicated(keep=False)]
+    rivals = table.figures.loc[keys.index].groupby([keys[0], keys[1]]).transform("nunique").gt(1)
+    twice = rivals.any(axis="columns") & keys.duplicated()
+    table.refuse(
+        twice, "period_end", "an earlier row gives other figures for this firm and period. Remove one"
+    )
 
 
 def _months(table: Table) -> pd.Series:
     """Chinese reports run from 1 January.
 
-    A period that ends in another month than a quarter's is a fiscal year.
+    A period that ends in another month than a quarter's, or is headed as a year's end, is a fiscal year.
     """
     month = table["period_end"].dt.month
-    return table["months"].fillna(month.where(month.isin(_MONTHS_TO_DEADLINE), 12))
+    yearly = _WHOLE_YEAR.search(table.headers.get("period_end", "")) and "quarter" not in table
+    return table["months"].fillna(12 if yearly else month.where(month.isin(_MONTHS_TO_DEADLINE), 12))
+
+
+def _month_ends(months: np.ndarray, index: pd.Index) -> pd.Series:
+    firsts = (months + 1).astype("datetime64[s]")
+    return pd.Series(firsts - np.timedelta64(1, "D"), index=index)

@@ -3,37 +3,31 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-import pandas as pd
-
 from kg.facts import ties
-from kg.facts.bonds import bonds, ratings
-from kg.facts.claims import Claims
+from kg.facts.bonds import bonds, ratings, standings
+from kg.facts.claims import Claims, Entry
 from kg.facts.companies import companies, renames
 from kg.facts.defaults import defaults
 from kg.facts.lawsuits import lawsuits
 from kg.facts.outcomes import attach_labels, labels, telltale_columns
-from kg.facts.statements import publication, statements
+from kg.facts.parties import firm
+from kg.facts.statements import publication, statements, with_periods
 from kg.readers.table import Table
 
-#: Each returns the uid of the firm or bond that a row is about, if it is about one.
-_READERS: Mapping[str, Callable[[Claims, Table], pd.Series | None]] = {
+_READERS: Mapping[str, Callable[[Claims, Table], Entry]] = {
     reader.__name__: reader
     for reader in (
-        *(companies, renames, bonds, ratings, statements, defaults, lawsuits, labels),
-        *(
-            ties.guarantees,
-            ties.ownership,
-            ties.officers,
-            ties.branches,
-            ties.supply,
-            ties.related,
-            ties.portfolios,
-        ),
+        *(companies, renames, bonds, standings, ratings, statements, defaults, lawsuits, labels),
+        *(ties.guarantees, ties.ownership, ties.officers, ties.branches, ties.supply, ties.related),
+        ties.portfolios,
     )
 }
 
 
-def claim_table(claims: Claims, table: Table) -> None:
+def claim_table(claims: Claims, table: Table) -> Entry:
+    """Claim all that ``table`` says, and return the claims that its rows are there for."""
+    if table.kind == "statements":
+        table = with_periods(table)
     main = table
     if table.kind != "defaults":
         telltale = telltale_columns(claims, table)
@@ -41,14 +35,24 @@ def claim_table(claims: Claims, table: Table) -> None:
             frame.drop(columns=telltale, errors="ignore") for frame in (table.values, table.figures)
         )
         main = replace(table, values=values, figures=figures)
-        if "default_date" in table:
-            defaults(claims, replace(table.rows(table["default_date"].notna()), kind="defaults"))
-    subject = _READERS[table.kind](claims, main)
-    if subject is None:
-        return
+        _defaults_among(claims, table)
+    found = _READERS[table.kind](claims, main)
     if table.kind == "ratings" and "period_end" in table:
         statements(claims, main)
-    if table.kind == "statements":
-        attach_labels(claims, table, subject, table["period_end"], publication(table))
-    else:
+    if len(table.labels.columns) and table.kind != "statements":
+        subject = found.rows["uid"].reindex(table.values.index)
         attach_labels(claims, table, subject, table["date"], table["date"].fillna(claims.exported))
+    elif len(table.labels.columns):
+        known = publication(table)
+        attach_labels(claims, table, firm(claims, table, known, by_bond=True), table["period_end"], known)
+    return found
+
+
+def _defaults_among(claims: Claims, table: Table) -> None:
+    """The defaults that a list of firms or bonds marks in passing."""
+    dated = table["default_date"].notna()
+    if dated.any():
+        defaults(claims, replace(table.rows(dated), kind="defaults", skipped={}))
+    undated = table["defaulted"].fillna(False).astype(bool) & ~dated
+    problem = "it says that this is a default, and no column says when. Add 违约日期, or name it as --label"
+    table.refuse(undated, "defaulted", problem)

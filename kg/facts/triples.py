@@ -6,7 +6,8 @@ import pandas as pd
 
 from kg.errors import InputError
 from kg.facts.claims import Claims
-from kg.readers.sheets import read_text
+from kg.identity import LONGEST_NAME
+from kg.readers.grids import decoded
 from kg.schema import ALWAYS
 
 FILES = ("train.txt", "valid.txt", "test.txt")
@@ -16,12 +17,20 @@ def claim_triples(claims: Claims, folder: Path) -> int:
     """Claim each triple with its split, and return how many rows were read. Names are taken as they are."""
     count = 0
     for path in (folder / name for name in FILES):
-        lines = pd.Series(read_text(path).splitlines(), dtype="str").str.replace("\xa0", " ").str.strip()
+        lines = (
+            pd.Series(decoded(path.name, path.read_bytes()).splitlines(), dtype="str")
+            .str.replace("\xa0", " ")
+            .str.strip()
+        )
         lines = lines[lines != ""]
         wrong = ~lines.str.fullmatch(r"[^\t]+\t[^\t]+\t[^\t]+")
         if wrong.any():
             raise InputError(
                 f"{path.name}, row {wrong.idxmax() + 1}: expected head, relation and tail with tabs between."
+            )
+        if (long := lines.str.len() > 3 * LONGEST_NAME).any():
+            raise InputError(
+                f"{path.name}, row {long.idxmax() + 1}: it is over {3 * LONGEST_NAME:,} characters."
             )
         head, relation, tail = (
             lines.str.replace(r"^(.*)\t(.*)\t(.*)$", rf"\{n}", regex=True).str.strip() for n in "123"

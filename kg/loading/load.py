@@ -1,59 +1,28 @@
-"""Loading and unloading files.
+"""Loading and unloading files. The whole change is worked out and reviewed before anything is written."""
 
-Every file is read and checked before anything is written. Its claims are then stored, the file is marked
-as on its way in, the graph is changed, and the mark is cleared. A load that dies in between leaves the mark:
-no snapshot is taken while it stands, and the next load or unload finishes the work first.
-"""
-
-import logging
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from kg.errors import InputError
-from kg.loading.change import Change, Counts
-from kg.loading.inputs import Found, Input, Options, Reading, find_inputs
+from kg.loading.change import Change
+from kg.loading.editions import placed
+from kg.loading.inputs import Found, Input, Options, find_inputs
+from kg.loading.reading import Reading, read
+from kg.loading.recovery import carry_out, recover, undo, write_or_undo
+from kg.loading.repeats import Arrival, arrive
+from kg.loading.report import LoadReport
+from kg.loading.review import Review
 from kg.memory import require_room
-from kg.readers.table import Understanding
-from kg.store import cache, ledger
+from kg.store import ledger
 from kg.store.connection import Store
+from kg.store.ledger import Source, in_force
 from kg.store.lock import locked
 from kg.store.size import require_room_for_graph
 
-log = logging.getLogger(__name__)
-
 #: A change reads what all loaded files say of the firms and bonds.
 _BYTES = {"relationships": 250}
-
-
-@dataclass(frozen=True)
-class LoadReport:
-    #: How each sheet and column was understood.
-    tables: list[Understanding]
-    #: What was ignored or assumed, a sentence each.
-    notes: list[str]
-    #: By node label and relationship type. Empty for a dry run.
-    counts: Mapping[str, Counts]
-    seconds: float
-
-    @property
-    def total(self) -> Counts:
-        return Counts(
-            *(sum(column) for column in zip(*(asdict(c).values() for c in self.counts.values()), strict=True))
-        )
-
-    def mapping(self) -> str:
-        """A mapping file that says what was understood, to edit and pass back."""
-        from kg.readers.mapping import offer
-
-        return offer(self.tables)
-
-    def summary(self) -> dict[str, Any]:
-        return {**asdict(self.total), **asdict(self)}
 
 
 def preview(given: Sequence[Input], options: Options) -> LoadReport:
@@ -61,34 +30,43 @@ def preview(given: Sequence[Input], options: Options) -> LoadReport:
     began = time.perf_counter()
     inputs, notes = find_inputs(given, options)
     require_room("Reading these files", sum(map(Found.memory, inputs)), "read a few at a time")
-    return _report([found.read(options, []) for found in inputs], notes, {}, began)
+    readings = [read(found, options) for found in inputs]
+    tables = [account.closed() for reading in readings for account in reading.accounts]
+    defaulted = sorted({name for reading in readings for name in reading.defaulters()})
+    refusal = _refusal(readings, notes)
+    notes += [note for reading in readings for note in reading.notes]
+    return LoadReport(tables, notes, {}, time.perf_counter() - began, defaulted, refusal)
 
 
 def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
     began = time.perf_counter()
     inputs, notes = find_inputs(given, options)
     require_room_for_graph(store, "Loading these files", _BYTES, sum(map(Found.memory, inputs)))
-    known = [source for source in ledger.sources(store) if source.state in ("adding", "loaded")]
-    readings = [found.read(options, known) for found in inputs]
-    # Two copies of a file are one source, named after the first in the alphabet.
-    unique = {r.source.id: r for r in sorted(readings, key=lambda r: r.source.name, reverse=True) if r.claims}
-    if not unique:
-        raise InputError(
-            f"Nothing to load. {' '.join(notes + [n for r in readings for n in r.notes])}".strip()
-        )
+    expected = [source for source in ledger.sources(store) if source.state in ("adding", "loaded")]
+    arrivals = _arrivals(inputs, options, expected, notes)
     with locked(store):
-        sources = _recover(store)
-        new = [reading for key, reading in unique.items() if key not in {source.id for source in sources}]
+        notes += recover(store)
+        sources = ledger.sources(store)
+        if sources != expected:
+            # Another load came first, and may have brought the same files.
+            arrivals = _arrivals(inputs, options, sources, notes)
+        notes += [note for arrival in arrivals for note in arrival.reading.notes]
+        new, on_editions = placed(store, arrivals, sources)
+        adding = [reading.source for reading in new]
+        removing = [source for source in sources if any(source in arrival.replaces for arrival in arrivals)]
+        after = in_force([source for source in sources if source not in removing] + adding)
+        told = [*(arrival.reading for arrival in arrivals if arrival.loaded), *new]
+        fresh = {reading.source.id: reading.claims for reading in told if reading.source in after}
+
+        change = Change(store, in_force(sources), after, fresh)
+        accounts = [account for arrival in arrivals for account in arrival.reading.accounts]
+        review = Review(change, accounts, [reading.source.id for reading in new if reading.trusted])
+        steps = change.plan(review)
         for reading in new:
             ledger.stage(store, reading.source, reading.claims)
-        replaced = [old for old in sources if any(_replaces(reading.source, old) for reading in new)]
-        notes += [
-            f"{old.name} was loaded before with another date or mapping; this load replaces that."
-            for old in replaced
-        ]
-        fresh = {key: reading.claims for key, reading in unique.items()}
-        counts = _change(store, sources, [reading.source for reading in new], replaced, fresh)
-    return _report(readings, notes, counts, began)
+        counts = write_or_undo(change, steps, adding, removing)
+    notes = list(dict.fromkeys(notes + on_editions + review.notes))
+    return LoadReport(review.tables(), notes, counts, time.perf_counter() - began, review.defaulted)
 
 
 def unload(store: Store, names: Sequence[str]) -> LoadReport:
@@ -96,67 +74,61 @@ def unload(store: Store, names: Sequence[str]) -> LoadReport:
     began = time.perf_counter()
     require_room_for_graph(store, "Unloading", _BYTES)
     with locked(store):
-        sources = _recover(store)
-        chosen = {source.id: source for name in names for source in [_named(sources, name)]}
-        return _report([], [], _change(store, sources, [], list(chosen.values()), {}), began)
+        listed = [source for source in ledger.sources(store) if source.state != "staged"]
+        chosen = {source.id: source for name in names for source in [_named(listed, name)]}
+        unfinished = any(source.state == "adding" for source in chosen.values())
+        notes = [undo(store)] if unfinished else []
+        notes += recover(store)
+        sources = ledger.sources(store)
+        removing = [source for source in sources if source.id in chosen]
+        before, after = in_force(sources), in_force([source for source in sources if source not in removing])
+        notes += [f"{each.name} of {each.exported} counts again." for each in after if each not in before]
+        change = Change(store, before, after, {})
+        review = Review(change)
+        counts = carry_out(change, change.plan(review), [], removing)
+    return LoadReport([], notes + review.notes, counts, time.perf_counter() - began, review.defaulted)
 
 
-def _named(sources: list[ledger.Source], name: str) -> ledger.Source:
+def _arrivals(
+    inputs: Sequence[Found], options: Options, loaded: Sequence[Source], notes: Sequence[str]
+) -> list[Arrival]:
+    if options.edition == "correction" and not options.as_of:
+        # A correction has the date of what it corrects.
+        names = {found.name for found in inputs}
+        dates = [source.exported for source in in_force(loaded) if source.name in names]
+        options = replace(options, as_of=max(dates, default=None))
+    arrivals = [arrive(found, options, inputs, loaded) for found in inputs]
+    if refusal := _refusal([arrival.reading for arrival in arrivals], notes):
+        raise InputError(refusal)
+    return arrivals
+
+
+def _refusal(readings: Sequence[Reading], notes: Sequence[str]) -> str | None:
+    """A file of no known kind is passed over in a folder, and refused if it was named or is all there is."""
+    nothing = not any(reading.claims for reading in readings)
+    for reading in readings:
+        if reading.unknown and (reading.found.named or nothing):
+            return reading.unknown
+    if not nothing:
+        return None
+    tables = [account.closed() for reading in readings for account in reading.accounts]
+    skipped = [
+        f"{table.place}, {rows.count:,} skipped: {rows.reason}." for table in tables for rows in table.skipped
+    ]
+    return " ".join(
+        ["Nothing to load.", *notes, *(note for each in readings for note in each.notes), *skipped]
+    )
+
+
+def _named(sources: list[Source], name: str) -> Source:
     base = Path(name).name
     found = [source for source in sources if base in (source.name, source.id)]
     if not found:
         raise InputError(f"No file named {name!r} is loaded. `kg sources` lists them.")
+    # A name means the unfinished load if there is one, and never an edition that has been corrected.
+    unfinished = [source for source in found if source.state == "adding"]
+    found = unfinished or [source for source in found if source in in_force(sources)] or found
     if len(found) > 1:
         choices = ", ".join(f"{source.id} (as of {source.exported})" for source in found)
         raise InputError(f"{len(found)} files are named {base!r}. Give the id of one: {choices}.")
     return found[0]
-
-
-def _replaces(new: ledger.Source, old: ledger.Source) -> bool:
-    """Whether ``new`` is the same export, read with a corrected mapping or now given its date."""
-    return new.digest == old.digest and (not old.stated or new.exported == old.exported)
-
-
-def _recover(store: Store) -> list[ledger.Source]:
-    """Finish what an interrupted load began, and return the sources that are then loaded."""
-    sources = ledger.sources(store)
-    staged, adding, loaded, removing = (
-        [source for source in sources if source.state == state]
-        for state in ("staged", "adding", "loaded", "removing")
-    )
-    ledger.move(store, {None: [source.id for source in staged]})
-    if adding or removing:
-        log.info("Finishing an interrupted load first")
-        _change(store, loaded + removing, adding, removing, {}, resumed=True)
-    return loaded + [replace(source, state="loaded") for source in adding]
-
-
-def _change(
-    store: Store,
-    before: list[ledger.Source],
-    adding: list[ledger.Source],
-    removing: list[ledger.Source],
-    fresh: Mapping[str, Mapping[str, pd.DataFrame]],
-    *,
-    resumed: bool = False,
-) -> dict[str, Counts]:
-    coming, going = [source.id for source in adding], [source.id for source in removing]
-    ledger.move(store, {"adding": coming, "removing": going})
-    after = [source for source in before if source.id not in going] + adding
-    counts = Change(store, before, after, fresh, resumed).apply()
-    ledger.move(store, {"loaded": coming, None: going})
-    if going:
-        # What was taken out must not linger on the disk.
-        cache.clear(store.home)
-    return counts
-
-
-def _report(
-    readings: list[Reading], notes: list[str], counts: Mapping[str, Counts], began: float
-) -> LoadReport:
-    return LoadReport(
-        tables=[table for reading in readings for table in reading.tables],
-        notes=notes + [note for reading in readings for note in reading.notes],
-        counts=counts,
-        seconds=time.perf_counter() - began,
-    )

@@ -14,17 +14,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kg.columns import among_rows
 from kg.schema import RelationType
 from kg.values import plain
 
-#: The columns that describe a claim and not its subject. ``rank`` orders sources exported on one day.
+#: The columns that describe a claim and not its subject. ``rank`` is the source's place in a fixed order.
 ABOUT = ("known_from", "weak", "exported", "rank", "source")
 _ORDER = ["fact", "known_from", "weak", "exported", "rank"]
 _NO_END = pd.Timestamp("9999-12-31")
 
 
 def settle_edges(claims: pd.DataFrame, relation: RelationType) -> pd.DataFrame:
-    """A relationship for each version of each fact, in force from ``known_from`` and before ``until``."""
+    """A relationship for each version of each fact, in force from ``known_from`` and before ``until``.
+
+    A claim that a fact is ``absent`` ends it, until one says that it is no longer so.
+    """
     if "controls" in claims:
         claims = _with_successions(claims)
     if {"start", "end"} <= set(claims.columns):
@@ -32,6 +36,8 @@ def settle_edges(claims: pd.DataFrame, relation: RelationType) -> pd.DataFrame:
         endless = claims["end"].isna() & claims["start"].notna()
         claims = claims.assign(end=claims["end"].mask(endless, _NO_END))
     edges = _versions(claims, [name for name in ("head", *relation.key) if name in claims])
+    if "absent" in edges:
+        edges = edges[~edges["absent"].fillna(False).astype(bool)].drop(columns="absent")
     if "end" in edges:
         edges["end"] = edges["end"].mask(edges["end"] == _NO_END)
         edges["until"] = np.fmin(edges["until"], np.maximum(edges["end"], edges["known_from"]))
@@ -45,9 +51,9 @@ def _with_successions(claims: pd.DataFrame) -> pd.DataFrame:
     seats = seats.assign(
         known_from=seats.pop("next"), exported=lambda rows: rows["known_from"], controls=False
     )
-    gone = seats[~_matched(seats, claims[named], [*pair, "known_from"])]
+    gone = seats[~among_rows(seats, claims[named], [*pair, "known_from"])]
     # One who has a stake on record keeps it.
-    gone = gone.assign(end=gone["known_from"].mask(_matched(gone, claims[~named], pair)))
+    gone = gone.assign(end=gone["known_from"].mask(among_rows(gone, claims[~named], pair)))
     ends = claims.get("end", pd.Series(index=claims.index, dtype="datetime64[s]")).mask(named, _NO_END)
     return pd.concat([claims.assign(end=ends), gone], ignore_index=True).astype({"controls": "boolean"})
 
@@ -58,20 +64,8 @@ def _with_next_day(claims: pd.DataFrame, owner: list[str]) -> pd.DataFrame:
     return claims.merge(days.assign(next=days.groupby(owner)["known_from"].shift(-1)))
 
 
-def _matched(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> np.ndarray:
-    return (
-        pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(others[key]))
-        if len(rows)
-        else np.zeros(0, bool)
-    )
-
-
-def settle_lists(claims: pd.DataFrame) -> pd.DataFrame:
-    """Relationships for heads whose rows of one day are their whole list, which the next day's list ends."""
-    lists = _with_next_day(claims, ["head"])
-    edges = _versions(lists.assign(day=lists["known_from"]), ["head", "tail", "day", "next"])
-    edges["until"] = np.fmin(edges["until"], edges["next"])
-    return edges[~(edges["until"] <= edges["known_from"])].drop(columns=["day", "next"])
+def in_force_on(edges: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+    return edges[(edges["known_from"] <= day) & ~(edges["until"] <= day)]
 
 
 def settle_nodes(claims: pd.DataFrame) -> pd.DataFrame:

@@ -15,11 +15,12 @@ from kg.readers.units import Unit, parse_unit
 
 DateOrder = Literal["day-first", "month-first"]
 
-_BLANKS = [
+_BLANKS = {
     *("", "-", "--", "---", "—", "——", "–", "－", "/", "?", "无", "不适用", "未披露", "暂无"),
     *("n/a", "na", "nan", "nat", "null", "none", "<na>", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
-]
+}
 _NUMBER = re.compile(r"([^\d.,]*?)(-?)([^\d.,-]*)([\d.,' ]*\d[.,]?)(e[-+]?\d+)?(.*)", re.IGNORECASE)
+_SCIENTIFIC = r"^-?\d\.\d+[eE][-+]?\d"
 _GROUPED = r"\d*|\d{1,3}(?:[G' ]\d{3})+|\d{1,2}(?:G\d{2})+G\d{3}"
 _PROVES_COMMA = r"\d,\d{1,2}(?:[^\d,]|$)|\d,\d{4}|(?:^|[^\d,])(?:0|\d{4,}),\d|\d\.\d{3}[.,]\d|\d \d{3},\d"
 _PROVES_POINT = r"\d\.\d{1,2}(?:\D|$)|\d\.\d{4}|(?:^|[^\d.])(?:0|\d{4,})\.\d|\d,\d{3}[.,]\d"
@@ -37,9 +38,17 @@ def without_blanks(cells: pd.Series) -> pd.Series:
     """``cells`` with dashes, N/A and the like made missing."""
     if cells.dtype != object and not pd.api.types.is_string_dtype(cells):
         return cells
-    is_text = cells.map(type).eq(str) if cells.dtype == object else cells.notna()
-    blank = cells[is_text].astype("str").str.strip().str.lower().isin(_BLANKS)
-    return cells.mask(blank.reindex(cells.index, fill_value=False))
+    if cells.dtype != object:
+        return cells.mask(cells.str.strip().str.lower().isin(_BLANKS))
+    blank = [type(cell) is str and cell.strip().lower() in _BLANKS for cell in cells.tolist()]
+    return cells.mask(blank) if any(blank) else cells
+
+
+def texts_of(cells: pd.Series) -> pd.Series:
+    """The cells that hold text, as opposed to a spreadsheet's numbers and dates."""
+    if cells.dtype != object:
+        return cells.dropna() if cells.dtype == "str" else pd.Series(dtype="str")
+    return cells[[type(cell) is str for cell in cells.tolist()]].astype("str")
 
 
 def each(cells: pd.Series, read: Callable[[Any], Any], dtype: str = "str") -> pd.Series:
@@ -50,8 +59,14 @@ def each(cells: pd.Series, read: Callable[[Any], Any], dtype: str = "str") -> pd
         try:
             values.append(read(cell))
         except ValueError as error:
-            raise CellError(cells.index[np.argmax(positions == at)], f"{text(cell)!r} {error}") from error
+            raise CellError(
+                cells.index[np.argmax(positions == at)], f"{_brief(text(cell))!r} {error}"
+            ) from error
     return pd.Series(pd.Series([*values, None], dtype=dtype).array.take(positions), index=cells.index)
+
+
+def _brief(words: str) -> str:
+    return words if len(words) <= 60 else f"{words[:40]}…"
 
 
 def text(cell: object) -> str:
@@ -92,10 +107,8 @@ def dates(cells: pd.Series, order: DateOrder | None) -> pd.Series:
 
 def decimal_mark(columns: list[pd.Series]) -> str | None:
     """The decimal mark that a table's numbers prove; None if they prove neither, or both."""
-    texts = [
-        c[c.map(type).eq(str)] if c.dtype == object else c for c in columns if c.dtype in ("object", "str")
-    ]
-    cells = pd.concat([pd.Series(dtype="str"), *texts]).astype("str")
+    cells = pd.concat([pd.Series(dtype="str"), *map(texts_of, columns)])
+    cells = cells[~cells.str.contains(_SCIENTIFIC)]
     comma, point = cells.str.contains(_PROVES_COMMA).any(), cells.str.contains(_PROVES_POINT).any()
     return None if comma == point else "," if comma else "."
 
@@ -107,15 +120,19 @@ def numbers(cells: pd.Series, mark: str | None) -> tuple[pd.Series, pd.Series]:
     """
     quick = pd.to_numeric(cells, errors="coerce").astype("float64")
     if mark != "." and cells.dtype in ("object", "str"):
-        quick = quick.mask(cells.map(lambda cell: isinstance(cell, str) and "." in cell).astype(bool))
+        quick = quick.mask(
+            texts_of(cells).str.contains(".", regex=False).reindex(cells.index, fill_value=False)
+        )
     parsed = each(cells[quick.isna()].dropna(), lambda cell: number(text(cell), mark), "object")
+    # 同花顺 writes False for a figure that it does not have.
+    quick = quick.mask([cell is False for cell in cells.tolist()]) if cells.dtype == object else quick
     values = quick.fillna(parsed.map(lambda found: found[0]).astype("float64"))
     return values.where(np.isfinite(values)), parsed.map(lambda found: found[1]).dropna()
 
 
 def number(cell: str, mark: str | None) -> tuple[float, Unit | None]:
     body = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'").lstrip("'+")
-    if body.lstrip("-").lower() in ("inf", "infinity", "∞"):
+    if body.lstrip("-").lower() in ("inf", "infinity", "∞", "false"):
         return math.nan, None
     bracketed = re.fullmatch(r"\((.*)\)|(.*\d)-", body)  # an accountant's minus
     found = _NUMBER.fullmatch(f"-{bracketed[1] or bracketed[2]}" if bracketed else body)
@@ -125,7 +142,7 @@ def number(cell: str, mark: str | None) -> tuple[float, Unit | None]:
     digits = digits.strip()
     if mark is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
         raise ValueError("could have a decimal mark or a thousands mark. Set `decimal` in a mapping")
-    mark = mark or ("," if re.search(_PROVES_COMMA, digits) else ".")
+    mark = "." if re.match(_SCIENTIFIC, body) else mark or ("," if re.search(_PROVES_COMMA, digits) else ".")
     whole, _, fraction = digits.partition(mark)
     unit = parse_unit(words) if (words := (before + between + after).strip()) else None
     grouped = re.fullmatch(_GROUPED.replace("G", "," if mark == "." else r"\."), whole)

@@ -1,22 +1,16 @@
 """The TOML mapping, by which a user says what the vocabulary does not know."""
 
 import tomllib
-from collections.abc import Sequence
 from fnmatch import fnmatch
-from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
-import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from kg.errors import InputError
 from kg.readers.cells import DateOrder
 from kg.readers.units import parse_unit
-from kg.readers.vocabulary import KINDS, TYPES, folded
-
-if TYPE_CHECKING:
-    from kg.readers.table import Understanding
+from kg.readers.vocabulary import TYPES, WHOLE_KINDS, folded
 
 IGNORE, INDICATOR = "ignore", "indicator"
 
@@ -61,6 +55,8 @@ class TableRule(_Strict):
     other: Literal["ignore", "indicators"] | None = None
     #: Whether each row is a firm of its own, in a table that names none.
     anonymous: bool = False
+    #: Whether to load figures that look impossible, such as assets that jump 10,000-fold.
+    trust: bool = False
     columns: dict[str, ColumnRule] = {}
     #: Fields that have one value in every row.
     constants: dict[str, str] = {}
@@ -73,8 +69,8 @@ class TableRule(_Strict):
     @field_validator("kind")
     @classmethod
     def _kind(cls, given: str) -> str:
-        if given not in (*KINDS, IGNORE):
-            raise ValueError(f"{given!r} is not one of {', '.join(KINDS)} or {IGNORE}")
+        if given not in (*WHOLE_KINDS, IGNORE):
+            raise ValueError(f"{given!r} is not one of {', '.join(WHOLE_KINDS)} or {IGNORE}")
         return given
 
     @field_validator("columns", mode="before")
@@ -110,33 +106,9 @@ def read_mapping(path: Path) -> Mapping:
         return Mapping.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"The mapping {path} cannot be read: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"The mapping {path} cannot be read: its brackets nest too deeply.") from error
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{path.name}, {place}: {first['msg'].removeprefix('Value error, ')}.") from error
-
-
-def offer(tables: Sequence["Understanding"]) -> str:
-    """A mapping that reads these tables just as they were read."""
-    parts = []
-    for table in (table for table in tables if table.rule is not None):
-        place: dict[str, Any] = {"file": escape(table.file), "sheet": escape(table.sheet) or "*"}
-        settings = place | (table.rule or {}) | place
-        columns = settings.pop("columns")
-        lines = [tomli_w.dumps(settings).partition("\n[")[0].strip()]
-        for name, entries in (("constants", settings.get("constants")), ("columns", columns)):
-            if entries:
-                lines += [
-                    f"[table.{name}]",
-                    *(f"{_inline(key)} = {_inline(value)}" for key, value in entries.items()),
-                ]
-        parts.append("\n".join(["[[table]]", *lines]))
-    return "\n\n".join(parts) + "\n"
-
-
-def _inline(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_inline(key)} = {_inline(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()

@@ -1,17 +1,22 @@
-"""Which kind of table a sheet is, and which field each of its columns holds."""
+"""Which kind of table a sheet is. Every kind is weighed, and a default needs words that say so."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kg.errors import InputError
-from kg.readers.headers import parse_header
-from kg.readers.mapping import IGNORE, INDICATOR, ColumnRule
+from kg.readers.cells import text
+from kg.readers.headers import Header
+from kg.readers.layouts import ROW_NUMBER, Layout, Rules, fund_by_name, lay_out
+from kg.readers.parts import Part
 from kg.readers.sheets import Sheet
-from kg.readers.vocabulary import KINDS, TableKind, folded, spellings
+from kg.readers.vocabulary import INDICATORS, KINDS, WHOLE_KINDS, TableKind, folded, meanings, spellings, word
 
-# Beside a bond's code, a column called just "name" is the bond's.
-_BARE_NAMES = {"name", "名称"}
+#: What a header that speaks for a kind weighs, in columns, and what a name does.
+_SIGN, _HINT = 3, 0.5
+#: Tables of other kinds have these kinds' columns too: a fund's positions come with their bonds' terms.
+_DESCRIPTIVE = ("bonds", "statements")
+#: The fields without which a row would load as something that it is not.
+_ESSENTIAL = ("amount", "stake", "date", "period_end", "default_date", "report_type", "currency", "published")
 
 
 class UnknownTable(InputError):
@@ -19,102 +24,171 @@ class UnknownTable(InputError):
 
 
 @dataclass(frozen=True)
-class Layout:
-    kind: TableKind
-    #: The position of the column that holds each field.
-    columns: dict[str, int]
-    #: What the mapping or ``--label`` says of a column, by position.
-    rules: dict[int, ColumnRule]
+class _Candidate:
+    layout: Layout
+    lacking: list[str]
+    #: Whether a header speaks for this kind in particular.
+    signed: bool
+    #: What its evidence weighs besides the columns that it explains.
+    evidence: float
+
+    @property
+    def weight(self) -> float:
+        return len(self.layout.columns) + self.evidence
+
+    @property
+    def decisive(self) -> bool:
+        return self.signed and self.layout.kind.name not in _DESCRIPTIVE
+
+    def overrules(self, other: "_Candidate") -> bool:
+        """A list of guarantees that lacks its guarantor is no list of firms, nor is a list of events."""
+        explains_more = len(self.layout.columns) > len(other.layout.columns)
+        return bool(self.lacking) and self.signed and (explains_more or "default_date" in self.layout.columns)
 
 
-def by_period(sheet: Sheet) -> Iterator[Sheet]:
-    """A sheet with a column for each figure and period, as one sheet for each period."""
-    periods = sorted({header.period for header in sheet.headers if header.period})
-    if not periods:
-        yield sheet
-    for period in periods:
-        kept = [at for at, header in enumerate(sheet.headers) if header.period in (None, period)]
-        cells = sheet.cells[kept].set_axis(range(len(kept)), axis="columns")
-        cells[len(kept)] = period.isoformat()
-        yield replace(
-            sheet, headers=[*(sheet.headers[at] for at in kept), parse_header("period_end")], cells=cells
-        )
+def recognise(sheet: Sheet, part: Part, rules: Rules) -> Layout:
+    """The layout of one part of ``sheet``."""
+    given = part.kind or sheet.rule.kind
+    candidates = [_candidate(sheet, part, KINDS[name], rules) for name in ([given] if given else WHOLE_KINDS)]
+    possible = [each for each in candidates if given or not _contradicted(sheet, each, rules)]
+    whole = [each for each in possible if not each.lacking]
+    best = max(whole, key=lambda each: (each.decisive, each.weight), default=None)
+    if best:
+        possible = [each for each in possible if each.overrules(best)]
+        if best.decisive or not possible:
+            _refuse_twins(sheet, best.layout, rules)
+            _refuse_doubts(sheet, best.layout, rules)
+            return best.layout
+    likeliest = max(possible or candidates, key=lambda each: (each.weight, -len(each.lacking)))
+    raise UnknownTable(_refusal(sheet, likeliest))
 
 
-def recognise(sheet: Sheet, label: str | None) -> Layout:
-    """The layout of ``sheet``. ``label`` is the header of a column to predict, if the user named one."""
-    rules = {
-        at: rule for at, h in enumerate(sheet.headers) if (rule := sheet.rule.columns.get(folded(h.text)))
-    }
-    if label:
-        named = (at for at, h in enumerate(sheet.headers) if folded(label) in (folded(h.text), *h.keys))
-        rules |= {at: ColumnRule(field=["label"], name=label) for at in named if at not in rules}
-    kinds = [KINDS[sheet.rule.kind]] if sheet.rule.kind else KINDS.values()
-    layouts = [Layout(kind, _columns(sheet, kind, rules), rules) for kind in kinds]
-    for layout in layouts:
-        if not _lacking(sheet, layout) and (sheet.rule.kind or not _contradicted(sheet, layout)):
-            return layout
-    nearest = max(layouts, key=lambda layout: (len(layout.columns), -len(_lacking(sheet, layout))))
-    seen = ", ".join([" ".join(header.text.split())[:30] for header in sheet.headers if header.text][:8])
-    wanted = " and ".join(" / ".join(spellings(name)[:2]) for name in _lacking(sheet, nearest))
-    guess = f"As a table of {nearest.kind.name} it lacks {wanted}. " if nearest.columns and wanted else ""
-    raise UnknownTable(
-        f"{sheet.place}: the columns ({seen}) fit no kind of table. {guess}"
-        "Rename them, or describe them with --mapping (--dry-run offers one)."
-    )
-
-
-def _columns(sheet: Sheet, kind: TableKind, rules: dict[int, ColumnRule]) -> dict[str, int]:
-    meanings = kind.meanings(f"{sheet.file} {sheet.name}")
-    fits = sorted(
-        (looseness, meanings[key][1], at, meanings[key][0])
-        for at, header in enumerate(sheet.headers)
-        if at not in rules
-        for looseness, key in enumerate(header.keys)
-        if key in meanings
-    )
-    columns = {
-        name: at for at, rule in rules.items() for name in rule.field if name not in (IGNORE, INDICATOR)
-    }
-    quality: dict[str, tuple[int, int]] = {}
-    for looseness, rank, at, name in fits:
-        if at in columns.values() or name in sheet.rule.constants:
-            continue
-        if name not in columns:
-            columns[name], quality[name] = at, (looseness, rank)
-        elif quality.get(name) == (0, rank) and not looseness:
-            _refuse_twins(sheet, columns[name], at)
-    bare = [
-        at for at, header in enumerate(sheet.headers) if header.keys[0] in _BARE_NAMES and at not in rules
-    ]
-    if bare and "code" in columns and "bond_name" in kind.accepted():
-        columns = {"bond_name": bare[0]} | {name: at for name, at in columns.items() if at != bare[0]}
-    return columns
-
-
-def _refuse_twins(sheet: Sheet, first: int, second: int) -> None:
-    text = sheet.headers[first].text
-    if folded(text) == folded(sheet.headers[second].text) and not sheet.cells[first].equals(
-        sheet.cells[second]
-    ):
-        raise InputError(f"{sheet.place}: two different columns are headed {text!r}. Rename or remove one.")
+def _candidate(sheet: Sheet, part: Part, kind: TableKind, rules: Rules) -> _Candidate:
+    hinted = kind.is_hinted(" ".join([sheet.file, sheet.name, *sheet.titles]))
+    if kind.name == "defaults":
+        return _as_defaults(sheet, part, rules, hinted)
+    layout = lay_out(sheet, part, kind, rules, hinted=hinted)
+    signed = _is_signed(sheet, layout, rules)
+    if kind.name == "portfolios" and "portfolio" not in layout.fields and (signed or hinted):
+        layout = replace(layout, constants=layout.constants | {"portfolio": fund_by_name(sheet)})
+    return _Candidate(layout, _lacking(sheet, layout), signed, _SIGN * signed + _HINT * hinted)
 
 
 def _lacking(sheet: Sheet, layout: Layout) -> list[str]:
-    return layout.kind.lacking([*layout.columns, *sheet.rule.constants, *["company"] * sheet.rule.anonymous])
+    return layout.kind.lacking([*layout.fields, *["company"] * sheet.rule.anonymous])
 
 
-def _contradicted(sheet: Sheet, layout: Layout) -> bool:
-    """Whether a sheet that has this kind's columns is really a table of firms or bonds that mentions them."""
-    if layout.kind.name == "defaults":
-        return sheet.cells[layout.columns["default_date"]].notna().mean() <= 0.5
-    if layout.kind.name == "bonds":
-        # A list of shares has a code and a firm too.
-        terms = layout.columns.keys() & {"start", "maturity", "coupon", "amount", "underwriter", "guarantor"}
-        return not terms and not any(re.search("债|发行|bond|issuer|isin", h.keys[0]) for h in sheet.headers)
-    if layout.kind.name == "guarantees" and "guaranteed" not in layout.columns:
-        return {"code", "company"} <= _columns(sheet, KINDS["bonds"], layout.rules).keys()
-    if layout.columns.keys() & {"guaranteed", "owned", "stake"}:
+def _is_signed(sheet: Sheet, layout: Layout, rules: Rules) -> bool:
+    if layout.kind.name == "statements":
+        return not layout.fields.isdisjoint(INDICATORS)
+    words = [
+        folded(key)
+        for name, at in layout.columns.items()
+        for key in ([name] if at in rules else sheet.headers[at].keys)
+    ]
+    return bool(layout.kind.signs) and any(re.search(layout.kind.signs, key) for key in words)
+
+
+def _as_defaults(sheet: Sheet, part: Part, rules: Rules, hinted: bool) -> _Candidate:
+    """A date that does not call itself a default's is one only if a header, the events or a name say so."""
+    plain, layout = (lay_out(sheet, part, KINDS["defaults"], rules, hinted=loose) for loose in (False, True))
+    lacking = _lacking(sheet, layout)
+    if "default_date" not in layout.columns:
+        return _Candidate(layout, lacking, False, _HINT * hinted)
+    if _is_signed(sheet, plain, rules) or sheet.rule.kind or _events_are_defaults(sheet, layout):
+        return _Candidate(layout, lacking, True, _SIGN)
+
+    of_event = sheet.headers[layout.columns["default_date"]].keys[0] not in ("date", "日期")
+    others = [at for at in part.columns if at not in layout.columns.values()]
+    explained = all(
+        ROW_NUMBER.fullmatch(sheet.headers[at].keys[0]) or sheet.cells[at].isna().all() for at in others
+    )
+    in_folder = word("folder", sheet.folder) and "summary" not in layout.columns
+    if (hinted and (of_event or explained)) or (in_folder and of_event and explained):
+        # With a bare 日期, a name yields to any other kind that explains as much.
+        return _Candidate(layout, lacking, of_event, -_HINT)
+    # Events of an unknown sort must not pass for a list of bonds or firms, which would be known too early.
+    return _Candidate(layout if of_event else plain, ["default_date", *lacking], of_event, 0)
+
+
+def _events_are_defaults(sheet: Sheet, layout: Layout) -> bool:
+    """Some row's kind of event is a default, or nearly every row's summary tells of one."""
+    if "event_kind" in layout.columns:
+        kinds = sheet.cells[layout.columns["event_kind"]].dropna().unique()
+        return any(word("default", text(kind)) == "yes" for kind in kinds)
+    if "summary" not in layout.columns:
         return False
-    others = {folded(header) for name in layout.kind.unless for header in spellings(name)}
-    return any(others.intersection(header.keys) for header in sheet.headers)
+    summaries = sheet.cells[layout.columns["summary"]].dropna().head(2000).map(text)
+    told = [word("event", summary) or word("default", summary) == "yes" for summary in summaries]
+    return sum(map(bool, told)) >= 0.8 * max(len(told), 1)
+
+
+def _contradicted(sheet: Sheet, candidate: _Candidate, rules: Rules) -> bool:
+    """Whether a sheet that has this kind's columns is really a table of firms or bonds that mentions them."""
+    layout, columns = candidate.layout, candidate.layout.columns
+    headers = [sheet.headers[at] for at in layout.part.columns]
+    match layout.kind.name:
+        case "defaults" if "default_date" in columns:
+            return sheet.cells[columns["default_date"]].notna().mean() <= 0.5
+        case "bonds":
+            # A list of shares has a code and a firm too.
+            terms = columns.keys() & {"maturity", "coupon", "amount", "underwriter", "guarantor"}
+            return not terms and not any(word("table", header.keys[0]) == "bonds" for header in headers)
+        case "statements":
+            return "period_end" not in layout.fields and not candidate.signed
+        case "guarantees" if "guaranteed" not in columns:
+            as_bonds = lay_out(sheet, layout.part, KINDS["bonds"], rules, hinted=False)
+            if {"code", "company"} <= as_bonds.fields:
+                return True
+        case "ownership" if "owner" in columns and "大股东" in sheet.headers[columns["owner"]].name:
+            # A firm's largest holder describes the firm, unless it is a dated list of stakes.
+            return not {"stake", "period_end"} <= layout.fields
+    if columns.keys() & {"guaranteed", "owned", "stake"}:
+        return False
+    against = {folded(header) for name in layout.kind.unless for header in spellings(name)}
+    return any(against.intersection(header.keys) for header in headers)
+
+
+def _refuse_twins(sheet: Sheet, layout: Layout, rules: Rules) -> None:
+    read = {folded(sheet.headers[at].text): at for at in layout.columns.values()}
+    for at in layout.part.columns:
+        first = read.get(folded(sheet.headers[at].text), at)
+        if (
+            at not in layout.columns.values()
+            and at not in rules
+            and not sheet.cells[first].equals(sheet.cells[at])
+        ):
+            header = sheet.headers[at].shown
+            raise InputError(
+                f"{sheet.place}: two different columns are headed {header!r}. Rename or remove one."
+            )
+
+
+def _refuse_doubts(sheet: Sheet, layout: Layout, rules: Rules) -> None:
+    """Guarantees without their amounts are as wrong as guarantees with the wrong ones."""
+    for header, name in _doubted(sheet, layout, rules):
+        if name in _ESSENTIAL and name not in layout.fields:
+            raise InputError(
+                f"{sheet.place}, column {header.shown}: {header.doubt}. Say in a mapping whether the column "
+                f"is `{name}` or `ignore`."
+            )
+
+
+def _doubted(sheet: Sheet, layout: Layout, rules: Rules) -> list[tuple[Header, str]]:
+    """The headers that would mean a field of this kind, but for a qualifier that is not understood."""
+    known = meanings(layout.kind.name, hinted=False, coded=False)
+    headers = [sheet.headers[at] for at in layout.part.columns if at not in rules]
+    return [(header, known[header.doubted][0]) for header in headers if header.doubted in known]
+
+
+def _refusal(sheet: Sheet, likeliest: _Candidate) -> str:
+    layout = likeliest.layout
+    seen = ", ".join([header.shown[:30] for header in sheet.headers if header.text][:8])
+    sentences = [f"{sheet.place}: the columns ({seen}) fit no kind of table."]
+    if len(layout.columns) > 1 and likeliest.lacking:
+        wanted = " and ".join(" / ".join(spellings(name)[:2]) for name in likeliest.lacking)
+        sentences.append(f"As a table of {layout.kind.name} it lacks {wanted}.")
+        if "default_date" in likeliest.lacking:
+            sentences.append("A date alone puts nobody in default.")
+    sentences += [f"In {header.shown}, {header.doubt}." for header, _ in _doubted(sheet, layout, {})[:1]]
+    return " ".join([*sentences, "Rename them, or describe them with --mapping (--dry-run offers one)."])

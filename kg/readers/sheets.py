@@ -1,33 +1,26 @@
-"""Files as sheets of raw cells under a header, without the titles, unit rows and footers around them."""
+"""A grid as a sheet: raw cells under their headers, with what stands around them set apart."""
 
-import csv
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from io import StringIO
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePath
 
 import pandas as pd
-from charset_normalizer import from_path
-from pyarrow import ArrowException
-from python_calamine import CalamineError, CalamineWorkbook
 
 from kg.errors import InputError
-from kg.readers.cells import text, without_blanks
+from kg.readers.cells import without_blanks
+from kg.readers.grids import read_grids
 from kg.readers.headers import Header, parse_header
-from kg.readers.mapping import Mapping, TableRule
-from kg.readers.units import Unit, parse_unit
-from kg.readers.vocabulary import folded
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SUFFIXES = (*WORKBOOKS, ".csv", ".tsv", ".txt", ".parquet", ".arff")
-
-_HEADER_WITHIN = 50
-_NOTE = re.compile(
-    r"(数据来源|资料来源|来源|注|备注|说明|导出|制表|#|(data )?source|notes?\b|exported|generated)", re.I
-)
-_TOTAL = re.compile(r"(合计|总计|(grand )?totals?|sum)[:：]?", re.I)
+from kg.readers.heading import read_heading
+from kg.readers.mapping import Mapping as MappingFile
+from kg.readers.mapping import TableRule
+from kg.readers.margins import find_notes, find_repeats
+from kg.readers.pivots import upright
+from kg.readers.qualifiers import Qualifiers
+from kg.readers.remarks import Remarks, read_name, read_remarks
+from kg.readers.understanding import place
+from kg.readers.vocabulary import vendor_rates
+from kg.readers.workbooks import Grid
 
 
 @dataclass(frozen=True)
@@ -39,50 +32,42 @@ class Sheet:
     #: Columns by position; the index is the row number that the user sees.
     cells: pd.DataFrame
     rule: TableRule
-    #: What a title such as 单位：万元 says of all money.
-    unit: Unit | None = None
+    #: The lines above and below the table.
+    titles: tuple[str, ...] = ()
+    remarks: Remarks = field(default_factory=Remarks)
+    #: Why each row that is no part of the table, such as a total, was left out.
+    skipped: Mapping[int, str] = field(default_factory=dict)
+    #: For a column with merged cells, how many rows share each cell.
+    shared: Mapping[int, pd.Series] = field(default_factory=dict)
+    #: Where each row comes from, in a sheet that had its periods across the top.
+    origins: Mapping[int, str] = field(default_factory=dict)
     #: Whether its separator is one that goes with decimal commas.
     continental: bool = False
+    formats_hidden: bool = False
+    #: The name of the folder that holds the file.
+    folder: str = ""
 
     @property
     def place(self) -> str:
-        return f"{self.file}, sheet {self.name}" if self.name else self.file
+        return place(self.file, self.name)
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells) + len(self.skipped)
+
+    @cached_property
+    def vendor(self) -> str | None:
+        """How its vendor prints rates, ``percent`` or ``fraction``, if its headers show the vendor."""
+        return vendor_rates(header.text for header in self.headers)
 
 
-def read_sheets(path: Path, mapping: Mapping) -> Iterator[Sheet]:
+def read_sheets(file: str, data: bytes, mapping: MappingFile) -> Iterator[Sheet]:
     """Each sheet of a file that has any cell."""
-    suffix, rule = path.suffix.lower(), mapping.rule(path.name, "")
-    try:
-        if suffix in WORKBOOKS:
-            with CalamineWorkbook.from_path(path) as book:
-                for name in book.sheet_names:
-                    if rows := book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                        skip_empty_area=False
-                    ):
-                        yield _from_grid(
-                            path.name, name, pd.DataFrame(rows, dtype="object"), mapping.rule(path.name, name)
-                        )
-        elif suffix == ".parquet":
-            yield from_frame(path.name, pd.read_parquet(path), rule)
-        elif suffix == ".arff":
-            from scipy.io.arff import loadarff
-
-            yield from_frame(path.name, pd.DataFrame(loadarff(path)[0]), rule)
+    for grid in read_grids(file, data, mapping.rule(file, "")):
+        if isinstance(grid, Grid):
+            yield _from_grid(file, grid, mapping.rule(file, grid.name))
         else:
-            yield _from_text(path, rule)
-    except (
-        CalamineError,
-        ArrowException,
-        csv.Error,
-        OSError,
-        ValueError,
-        NotImplementedError,
-        StopIteration,
-    ) as error:
-        cause = " ".join(str(error).split()).rstrip(".") or "it ends too early"
-        raise InputError(
-            f"{path.name} cannot be read as {suffix or 'text'}: {cause}. Export or save it again."
-        ) from error
+            yield from_frame(file, grid, mapping.rule(file, ""))
 
 
 def from_frame(file: str, frame: pd.DataFrame, rule: TableRule) -> Sheet:
@@ -91,115 +76,72 @@ def from_frame(file: str, frame: pd.DataFrame, rule: TableRule) -> Sheet:
         {name: "object" for name, of in frame.dtypes.items() if isinstance(of, pd.CategoricalDtype)}
     )
     cells = frame.set_axis(range(frame.shape[1]), axis="columns").set_axis(range(1, len(frame) + 1))
-    return _trimmed(Sheet(file, "", [parse_header(str(name)) for name in frame.columns], cells, rule))
+    return _finished(Sheet(file, "", [parse_header(str(name)) for name in frame.columns], cells, rule))
 
 
-def read_text(path: Path) -> str:
-    match = from_path(path, cp_isolation=["utf_8", "gb18030", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError(
-            f"{path.name} is not text in UTF-8, GB18030, UTF-16 or Windows-1252. Save it as UTF-8."
-        )
-    return str(match)
-
-
-def _from_text(path: Path, rule: TableRule) -> Sheet:
-    content = read_text(path)
-
-    def opening(separator: str) -> list[list[str]]:
-        return list(
-            islice(csv.reader(StringIO(content[:200_000], newline=None), delimiter=separator), _HEADER_WITHIN)
-        )
-
-    def fit(separator: str) -> tuple[int, int]:
-        return max(((_score(row, rule), len(row)) for row in opening(separator)), default=(0, 1))
-
-    separator = max(",\t;|", key=fit)
-    width = max(map(len, opening(separator)), default=0) + 1
-    grid = pd.read_csv(
-        StringIO(content),
-        sep=separator,
-        names=range(width),
-        dtype="str",
-        keep_default_na=False,
-        skip_blank_lines=False,
-        skipinitialspace=separator != "\t",
+def _from_grid(file: str, grid: Grid, rule: TableRule) -> Sheet:
+    heading = read_heading(grid, rule)
+    cells, shared = _unmerged(grid, heading.height)
+    sheet = Sheet(
+        file,
+        grid.name,
+        heading.headers,
+        cells,
+        rule,
+        tuple(heading.titles),
+        shared=shared,
+        continental=grid.separator == ";",
+        formats_hidden=grid.formats_hidden,
     )
-    sheet = _from_grid(path.name, "", grid, rule)
-    last = max((at for at, header in enumerate(sheet.headers) if header.text), default=width)
-    if len(spilled := sheet.cells.iloc[:, last + 1 :].dropna(how="all")) and any(
-        h.known for h in sheet.headers
-    ):
-        raise InputError(
-            f"{path.name}, row {spilled.index[0]}: it has more cells than the header. "
-            f"Put quotes round any value that holds {separator!r}."
-        )
-    return replace(sheet, continental=separator == ";")
+    sheet = _finished(sheet)
+    if grid.separator and not sheet.origins and any(header.known for header in sheet.headers):
+        last = max(at for at, header in enumerate(sheet.headers) if header.text)
+        if len(spilled := sheet.cells.iloc[:, last + 1 :].dropna(how="all")):
+            raise InputError(
+                f"{file}, row {spilled.index[0]}: it has more cells than the header. "
+                f"Put quotes round any value that holds {grid.separator!r}."
+            )
+    return sheet
 
 
-def _score(row: Sequence[object], rule: TableRule) -> int:
-    """How many different headers that we know stand in a row."""
-    cells = {cell for cell in row if isinstance(cell, str) and 0 < len(cell) < 200}
-    return sum(folded(cell) in rule.columns or parse_header(cell).known for cell in cells)
+def _unmerged(grid: Grid, top: int) -> tuple[pd.DataFrame, dict[int, pd.Series]]:
+    """The rows from ``top`` on, with a cell that is merged downwards in each of its rows."""
+    cells, counts = grid.cells.iloc[top:], {}
+    downwards = [
+        (first - top, last - top, at) for (first, at), (last, _) in grid.merges if top <= first < last
+    ]
+    for at in {at for _, _, at in downwards if at in cells}:
+        values, counts[at] = cells[at].to_numpy(copy=True), pd.Series(1, index=cells.index)
+        for first, last, _ in (merge for merge in downwards if merge[2] == at and merge[0] < len(values)):
+            values[first : last + 1] = values[first]
+            counts[at].iloc[first : last + 1] = len(values[first : last + 1])
+        cells = cells.copy(deep=False)
+        cells[at] = pd.Series(values, index=cells.index, dtype="object")
+    return cells, counts
 
 
-def _from_grid(file: str, name: str, grid: pd.DataFrame, rule: TableRule) -> Sheet:
-    grid = grid.set_axis(range(1, len(grid) + 1))
-    top = [
-        [text(cell) for cell in row] for row in grid.head(_HEADER_WITHIN).fillna("").to_numpy().tolist()
-    ] or [[]]
-    scores = [(_score(row, rule), sum(map(bool, row))) for row in top]
-    best = max(scores)[0]
-    # CSMAR gives a row of codes, a row of names and a row of units; any of them may be the one we know best.
-    at = (
-        scores.index(max(scores))
-        if best < 2
-        else next(i for i, (score, _) in enumerate(scores) if score == best)
-    )
-    headers = [parse_header(cell) for cell in top[at]]
-    titles = (
-        re.search(r"(?:单位|units?)\s*[:：]([^,，;；)）]+)", cell, re.I) for row in top[:at] for cell in row
-    )
-    unit = next((parse_unit(found[1]) for found in titles if found), None)
-    for row in top[at + 1 : at + 3]:
-        units = [parse_unit(cell) for cell in row]
-        if any(units) and all(u or not cell.strip("-—") for u, cell in zip(units, row, strict=True)):
-            headers = [replace(h, unit=h.unit or u) for h, u in zip(headers, units, strict=True)]
-        elif _is_second_header(row, top[at], rule):
-            headers = [
-                h if h.known or not cell else parse_header(cell) for h, cell in zip(headers, row, strict=True)
-            ]
-        else:
-            break
-        at += 1
-    return _trimmed(Sheet(file, name, headers, grid.iloc[at + 1 :], rule, unit))
-
-
-def _is_second_header(row: list[str], first: list[str], rule: TableRule) -> bool:
-    translated = "".join(row).isascii() != "".join(first).isascii()
-    return translated and _score(row, rule) >= 2 and not any(re.match(r"-?\d", cell) for cell in row)
-
-
-def _trimmed(sheet: Sheet) -> Sheet:
-    """``sheet`` without blank rows, notes, totals and repeats of its header."""
+def _finished(sheet: Sheet) -> Sheet:
+    """``sheet`` upright, without what is no row of its table, and with what its remarks say."""
     cells = pd.DataFrame(
         {at: without_blanks(column) for at, column in sheet.cells.items()}, index=sheet.cells.index
-    )
-    filled = cells.notna()
-    count = filled.sum(axis="columns")
-    cells, filled, count = cells[count > 0], filled[count > 0], count[count > 0]
+    ).dropna(how="all")
+    notes = find_notes(cells)
+    cells = cells.drop(index=list(notes))
+    names = [sheet.name, PurePath(sheet.file).stem]
+    if turned := upright(sheet.headers, cells, sheet.titles, names, sheet.place):
+        sheet = replace(sheet, headers=turned.headers, cells=turned.cells, origins=turned.origins, shared={})
+    else:
+        skipped = find_repeats(cells, sheet.headers)
+        sheet = replace(sheet, cells=cells.drop(index=list(skipped)), skipped=skipped)
 
-    def leading(rows: pd.Index, test: Callable[[str], object]) -> list[int]:
-        first = filled.loc[rows].idxmax(axis="columns") if len(rows) else pd.Series()
-        return [row for row, at in first.items() if test(text(cells.at[row, at]))]
-
-    edges = cells.index[:5].union(cells.index[-20:])
-    dropped = leading(edges[count[edges] <= 2], _NOTE.match) + leading(edges, _TOTAL.fullmatch)
-    named = [(at, header.text) for at, header in enumerate(sheet.headers) if header.text][:3]
-    repeats = (
-        pd.concat([cells[at].eq(name) for at, name in named], axis="columns").all(axis="columns")
-        if named
-        else None
-    )
-    cells = cells if repeats is None else cells[~repeats]
-    return replace(sheet, cells=cells.drop(index=dropped, errors="ignore"))
+    last = cells.index.max() if len(cells) else 0
+    # A remark between the rows may give the rows under it another unit, so it must agree with the title.
+    inside = [note for row, note in notes.items() if row < last]
+    below = [note for row, note in notes.items() if row > last]
+    remarks = read_remarks([*sheet.titles, *inside], sheet.headers).over(read_remarks(below, sheet.headers))
+    remarks = remarks.over(read_name(names[0], of_sheet=True)).over(read_name(names[1], of_sheet=False))
+    headers = [
+        replace(header, about=header.about.over(Qualifiers(unit=remarks.units.get(at))))
+        for at, header in enumerate(sheet.headers)
+    ]
+    return replace(sheet, headers=headers, remarks=remarks)

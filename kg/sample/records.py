@@ -88,7 +88,8 @@ def ratings(rng: np.random.Generator, firms: Firms, fortunes: Fortunes) -> pd.Da
             "outlook": "negative",
         }
     )
-    return pd.concat([reviews, cuts])
+    # No agency of these invented names is known to be domestic.
+    return pd.concat([reviews, cuts]).assign(scale="long")
 
 
 def lawsuits(rng: np.random.Generator, firms: Firms, fortunes: Fortunes) -> pd.DataFrame:

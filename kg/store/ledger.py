@@ -2,16 +2,18 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from io import BytesIO
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
 import neo4j
 
 from cypher import statement
 from kg.errors import StoreError
+from kg.identity import undated_name
 from kg.schema import FORMAT_VERSION
 from kg.store.connection import Store
 from kg.values import native
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 State = Literal["staged", "adding", "loaded", "removing"]
+Edition = Literal["correction", "complete", "part", "addition"]
 
+UNNAMED = "DataFrame"
 EMPTY = "The graph is empty. Load your files with `kg load PATH`, or try `kg demo`."
 _PART_ROWS = 250_000
 
@@ -39,8 +43,24 @@ class Source:
     exported: date
     #: Whether ``exported`` came from ``--as-of``.
     stated: bool
-    #: When the file was saved. Of two same-day files with one name, the later is the correction.
+    #: When the file was saved.
     modified: float
+    #: The format of the release that read it. Format 1 misread some files, and kept no editions.
+    format: int = 1
+    #: The folder that held it; empty if that is not known.
+    folder: str = ""
+    #: The kinds of table in it.
+    kinds: list[str] = field(default_factory=list)
+    #: A digest of how its columns were read.
+    reading: str = ""
+    #: The fund that ``--fund`` named.
+    fund: str | None = None
+    #: What its lists are to those of other days, if the user said so or their contents showed it.
+    edition: Edition | None = None
+    #: Whether ``edition`` came from ``--edition``.
+    edition_stated: bool = False
+    #: The ids of the sources that it corrects. They count for nothing while it is loaded.
+    corrects: list[str] = field(default_factory=list)
     #: The first and the last day for which this file has all defaults, if it lists defaults.
     defaults_from: date | None = None
     defaults_until: date | None = None
@@ -50,6 +70,20 @@ class Source:
     findings: list[dict[str, str]] = field(default_factory=list)
     rows: int = 0
     state: State = "staged"
+
+    @property
+    def series(self) -> str:
+        """What the editions of one file have in common. Frames with no name are no editions of each other."""
+        if self.name == UNNAMED:
+            return self.digest
+        series = undated_name(PurePath(self.name).stem).casefold()
+        return f"{series} in {undated_name(self.folder)}" if self.edition == "part" else series
+
+
+def in_force(loaded: Sequence[Source]) -> list[Source]:
+    """The sources that no other corrects."""
+    corrected = {key for source in loaded for key in source.corrects}
+    return [source for source in loaded if source.id not in corrected]
 
 
 def revision(store: Store) -> int:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import xlsxwriter
 
+from kg.errors import InputError
+from kg.loading import reading
 from kg.loading.inputs import Options, find_inputs
 from kg.values import plain
 
@@ -20,20 +22,34 @@ def write(folder, name, text, encoding="utf-8"):
     return path
 
 
-def workbook(folder, name, **sheets):
+def workbook(folder, name, merged=(), **sheets):
+    """``merged`` are ranges of the first sheet. A cell may be ``{"percent": 0.5}`` or ``(1.5, format)``."""
     with xlsxwriter.Workbook(folder / name, {"default_date_format": "yyyy-mm-dd"}) as book:
         for title, rows in sheets.items():
             sheet = book.add_worksheet(title)
+            for cells in merged if len(book.worksheets()) == 1 else ():
+                sheet.merge_range(cells, "")
             for at, row in enumerate(rows):
-                sheet.write_row(at, 0, row)
+                for column, cell in enumerate(row):
+                    value, code = (cell["percent"], "0.00%") if isinstance(cell, dict) else (cell, None)
+                    value, code = value if isinstance(value, tuple) else (value, code)
+                    sheet.write(at, column, value, code and book.add_format({"num_format": code}))
     return folder / name
 
 
-def read(given, *, as_of="2020-06-30", mapping=None, label=None):
-    """What one file claims, with no database."""
-    options = Options.parse(as_of=as_of, mapping=mapping, format=None, label=label, dry_run=False)
+def read(given, *, as_of="2020-06-30", **options):
+    """What one file claims, with no database. A file of no known kind raises, as a load of it does."""
+    options = Options.parse(as_of=as_of, **options)
     (found,), _ = find_inputs([given], options)
-    return found.read(options, [])
+    result = reading.read(found, options)
+    if result.unknown:
+        raise InputError(result.unknown)
+    return result
+
+
+def tables(given, **options):
+    """The report on each table of one file."""
+    return [account.closed() for account in read(given, **options).accounts]
 
 
 def claimed(given, kind, *columns, **options):

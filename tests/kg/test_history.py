@@ -54,7 +54,7 @@ def test_a_default_report_tells_nothing_before_the_default(graph, tmp_path):
         代码,发生日期,发行人,担保人,主承销商,起息日期,票面利率,省份,公司属性,发行时主体评级,评级历史
         112001.SZ,2018-03-01,甲公司,乙公司,丙证券,2015-01-01,7,上海,民营企业,AA,"20170601,AA,维持,联合资信"
         """
-    graph.load(write(tmp_path, "b.csv", report), as_of="2019-05-01")
+    graph.load(write(tmp_path, "违约债券.csv", report), as_of="2019-05-01")
     assert graph.snapshot("2018-02-28").fingerprint() == before
     after = graph.snapshot("2018-03-01")
     assert [len(after.relation(name)) for name in ("ISSUED", "GUARANTEES", "UNDERWROTE", "RATED")] == [

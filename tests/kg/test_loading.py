@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from kg.errors import InputError, StoreError
-from kg.loading.change import Counts
+from kg.loading.differences import Counts
 from kg.store.writer import Writer
 from tests.kg.files import contents, rows, write
 
@@ -80,7 +80,7 @@ def test_a_cross_listed_bond_is_one_and_a_state_owner_is_no_company(graph, tmp_p
 def test_one_default_in_three_reports_is_one_event(graph, tmp_path):
     graph.load(
         write(tmp_path, "bonds.csv", BONDS),
-        write(tmp_path, "a.csv", "发生日期,名称\n2018-03-01,青禾能源有限公司\n"),
+        write(tmp_path, "违约.csv", "发生日期,名称\n2018-03-01,青禾能源有限公司\n"),
         write(
             tmp_path,
             "b.csv",

@@ -14,7 +14,7 @@ from kg.loading.inputs import Options
 from kg.loading.load import preview
 from kg.readers.cells import number
 from kg.readers.grades import grade
-from tests.kg.files import all_claims, claimed, read, workbook, write
+from tests.kg.files import all_claims, claimed, read, tables, workbook, write
 
 HEADER = ["债券代码", "发行人", "发行总额(亿元)", "票面利率", "起息日期", "主承销商"]
 ROWS = [
@@ -116,7 +116,7 @@ def test_errors_name_the_place_and_cause(tmp_path, text, message):
 
 def test_a_broken_workbook(tmp_path):
     with pytest.raises(InputError, match=r"a\.xlsx cannot be read"):
-        read(write(tmp_path, "a.xlsx", "not a workbook"))
+        read(write(tmp_path, "a.xlsx", "PK\x03\x04 and no more"))
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_broken_workbook(tmp_path):
         ("(1,200)", ".", -1200, None),
         ("−3", ".", -3, None),
         ("3.5亿", ".", 3.5, 1e8),
-        ("¥1,000", ".", 1000, 1),
+        ("¥1,000", ".", 1000, None),
         ("12%", ".", 12, 0.01),
         ("１２．５万元", ".", 12.5, 1e4),
     ],
@@ -205,8 +205,8 @@ def test_csmar_with_its_three_header_rows(tmp_path):
         000901,青禾能源,2018-12-31,B,3000000,10
         """,
     )
-    assert claimed(path, "Statement", "uid", "total_assets", "存货净额") == [
-        ("Statement:901|2018-12-31", 5e6, 70)
+    assert claimed(path, "Statement", "uid", "total_assets", "inventory") == [
+        ("Statement:000901|2018-12-31", 5e6, 70)
     ]
 
 
@@ -257,9 +257,7 @@ def test_several_names_in_a_cell(tmp_path):
     ],
 )
 def test_tables_are_recognised(tmp_path, name, text, kind):
-    reading = read(write(tmp_path, name, text))
-    assert [table.kind for table in reading.tables] == [kind]
-    assert reading.claims
+    assert [(table.kind, table.loaded) for table in tables(write(tmp_path, name, text))] == [(kind, 1)]
 
 
 def test_a_mapping_covers_the_rest_and_the_offered_one_reads_the_same(tmp_path):
@@ -277,9 +275,7 @@ def test_a_mapping_covers_the_rest_and_the_offered_one_reads_the_same(tmp_path):
     assert claimed(path, "GUARANTEES", "amount", "currency", "start", mapping=mapping) == [
         (2e6, "USD", "2018-02-01")
     ]
-    report = preview(
-        [path], Options.parse(as_of=None, mapping=mapping, format=None, label=None, dry_run=True)
-    )
+    report = preview([path], Options.parse(mapping=mapping))
     assert report.tables[0].columns["memo"] is None
     assert all_claims(path, mapping=write(tmp_path, "offered.toml", report.mapping())) == all_claims(
         path, mapping=mapping

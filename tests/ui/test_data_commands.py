@@ -12,7 +12,7 @@ STAKES = "owner,owned,stake,memo\nAcme,[red]Bolt,0.6,x\n"
 
 def test_load_query_and_unload(graph, cli, tmp_path):
     loaded = cli("kg", "load", write(tmp_path, "a.csv", STAKES), home=graph.home)
-    assert "1 rows of ownership" in loaded.out and "ignored: memo" in loaded.out
+    assert "1 row of ownership, 1 loaded" in loaded.out and "ignored: memo" in loaded.out
     query = "MATCH ({name: $name})-[r]->(c) RETURN c.name AS name, r.stake AS stake, r.until AS until"
     assert json.loads(cli("kg", "query", query, "-p", "name=Acme", "--json").out) == [
         {"name": "[red]Bolt", "stake": 0.6, "until": None}

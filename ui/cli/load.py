@@ -6,16 +6,18 @@ import logging
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import kg
+from kg import formats
 from kg.errors import InputError
 from ui.cli.output import AsOf, Json, emit, table
 
 if TYPE_CHECKING:
-    from kg.loading.load import LoadReport
+    from kg.loading.report import LoadReport
+    from kg.readers.understanding import Money, Rows, Understanding
 
 log = logging.getLogger(__name__)
 
@@ -39,21 +41,31 @@ def load(
     label: Annotated[
         str | None, typer.Option(help="A column to predict, or the name of an SMEsD label.")
     ] = None,
+    edition: Annotated[
+        str | None,
+        typer.Option(
+            metavar="correction|complete|part|addition",
+            help="What the files are to those that are loaded, where their contents do not show it.",
+        ),
+    ] = None,
+    fund: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The fund of a list of positions that names none.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Load files into the graph. Loading a file again changes nothing."""
+    options: dict[str, Any] = {"as_of": as_of, "mapping": mapping, "format": format, "label": label}
+    options |= {"edition": edition, "fund": fund}
     if dry_run:
         from kg.loading.inputs import Options
         from kg.loading.load import preview
 
-        report = preview(
-            paths, Options.parse(as_of=as_of, mapping=mapping, format=format, label=label, dry_run=True)
-        )
+        report = preview(paths, Options.parse(**options))
         emit(report.summary() | {"mapping": report.mapping()}, as_json, lambda _: _preview(report))
         return
     with kg.connect() as graph:
         _keep_from_demo(graph, paths)
-        report = graph.load(*paths, as_of=as_of, mapping=mapping, format=format, label=label)
+        report = graph.load(*paths, **options)
     emit(report.summary(), as_json, lambda _: _outcome(report))
 
 
@@ -119,32 +131,52 @@ def _keep_from_demo(graph: kg.Graph, paths: list[Path]) -> None:
         log.warning("%s before you train on real firms.", advice)
 
 
-def _place(file: str, sheet: str) -> str:
-    return f"{file}, sheet {sheet}" if sheet else file
-
-
 def _outcome(report: LoadReport) -> str:
-    parts = []
-    for found in (found for found in report.tables if found.kind):
-        ignored = [" ".join(header.split()) for header, meaning in found.columns.items() if not meaning]
-        parts.append(f"{_place(found.file, found.sheet)}: {found.rows:,} rows of {found.kind}")
-        parts += [f"  ignored: {', '.join(ignored)}"] if ignored else []
+    lines = [line for found in report.tables if found.kind for line in _account(found)]
+    if report.defaulted:
+        lines.append(f"Newly in default ({len(report.defaulted):,}): {', '.join(report.defaulted)}")
     rows = [{"": kind, **asdict(counts)} for kind, counts in {**report.counts, "total": report.total}.items()]
-    return "\n".join([*parts, *report.notes, "", table(rows), f"Done in {report.seconds:.1f} s."]).lstrip()
+    return "\n".join([*lines, *report.notes, "", table(rows), f"Done in {report.seconds:.1f} s."]).lstrip()
 
 
 def _preview(report: LoadReport) -> str:
     """What was understood as TOML comments, then the mapping, so that the whole output is a mapping file."""
-    lines = []
-    for found in report.tables:
-        lines.append(
-            f"{_place(found.file, found.sheet)}: {found.rows:,} rows of {found.kind or 'an unknown kind'}"
-        )
-    lines += [
-        *report.notes,
-        "Nothing was written. To change a reading, save this, edit it and pass it as --mapping.",
-    ]
-    return "\n".join([*(f"# {' '.join(line.split())}" for line in lines), "", report.mapping()])
+    lines = [line for found in report.tables for line in _account(found)]
+    if report.defaulted:
+        lines.append(f"In default ({len(report.defaulted):,}): {', '.join(report.defaulted)}")
+    lines += report.notes
+    if report.refusal:
+        lines.append(f"The load would be refused. {report.refusal}")
+    lines.append("Nothing was written. To change a reading, save this, edit it and pass it as --mapping.")
+    return "\n".join([*(f"# {' '.join(line.splitlines())}" for line in lines), "", report.mapping()])
+
+
+def _account(found: Understanding) -> list[str]:
+    """What became of one table's rows, money and columns."""
+    given = ", ".join(f"{name} {value}" for name, value in found.constants.items())
+    heading = f"{found.place}: {formats.count(found.rows, 'row')} of {found.kind or 'an unknown kind'}"
+    if not found.kind:
+        return [heading]
+    lines = [f"{heading}{f' ({given})' if given else ''}, {found.loaded:,} loaded"]
+    lines += [f"  {rows.count:,} merged: {rows.reason} ({_row_numbers(rows)})" for rows in found.merged]
+    lines += [f"  {rows.count:,} skipped: {rows.reason} ({_row_numbers(rows)})" for rows in found.skipped]
+    lines += [f"  {money.column}: {_sums(money)}" for money in found.money]
+    if ignored := [" ".join(header.split()) for header, meaning in found.columns.items() if not meaning]:
+        lines.append(f"  ignored: {', '.join(ignored)}")
+    return lines
+
+
+def _row_numbers(rows: Rows) -> str:
+    named = [f"{row} into {into}" for row, into in zip(rows.rows, rows.into, strict=False)] or rows.rows
+    return f"row {', '.join(map(str, named[:5]))}{', …' * (rows.count > 5)}"
+
+
+def _sums(money: Money) -> str:
+    sums = {"in the file": money.in_file, "in the graph": money.in_graph}
+    sums |= {"told twice": money.repeated or None, "in skipped rows": money.skipped or None}
+    return ", ".join(
+        f"{money.currency} {total:,.0f} {where}" for where, total in sums.items() if total is not None
+    )
 
 
 def register(app: typer.Typer) -> None:

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from kg.errors import InputError
-from kg.loading.load import LoadReport
-from kg.readers.sheets import SUFFIXES
+from kg.loading.report import LoadReport
+from kg.readers.grids import SUFFIXES
 from risk.models import EMBEDDING_MODELS, MODELS
 from risk.tasks import BUILT_IN, DEFAULT
 from ui.explorer import address, blocks, jobs, workspace
 from ui.explorer.table import table
-from ui.explorer.words import t, term
+from ui.explorer.words import money, t, term
 
 _MAPPING = ".toml"
 
@@ -56,8 +57,16 @@ def _load() -> None:
         format="YYYY-MM-DD",
         help=t("“Latest” columns count as known from this day. Leave it empty for today."),
     )
+    editions = {
+        None: t("Let the contents decide"),
+        "correction": t("A correction of a loaded file"),
+        "complete": t("A complete list: what it leaves out has ended"),
+        "part": t("One part of a list, such as one custodian's"),
+        "addition": t("Only additions: it ends nothing"),
+    }
+    edition = right.selectbox(t("Edition"), list(editions), format_func=editions.__getitem__)
     if files:
-        _offer(files, exported, loads)
+        _offer(files, {"as_of": exported, "edition": edition}, loads)
     elif loads:
         _outcome(loads[-1])
     elif workspace.sources().empty:
@@ -77,14 +86,16 @@ def _load() -> None:
         blocks.small(t("You will see how each column was understood before anything is written."))
 
 
-def _offer(files: Sequence[UploadedFile], exported: date | None, loads: list[LoadReport]) -> None:
-    key = [file.file_id for file in files], exported
+def _offer(files: Sequence[UploadedFile], options: dict[str, Any], loads: list[LoadReport]) -> None:
+    key = [file.file_id for file in files], options
     try:
         if st.session_state.get("preview", [None])[0] != key:
             with st.spinner(t("Reading the files…"), show_time=True):
-                st.session_state["preview"] = key, _read(files, exported, dry_run=True)
+                st.session_state["preview"] = key, _read(files, options, dry_run=True)
         preview: LoadReport = st.session_state["preview"][1]
-        allowed = any(found.kind for found in preview.tables) and _beside_generated()
+        if preview.refusal:
+            blocks.notice(preview.refusal, "error")
+        allowed = not preview.refusal and _beside_generated()
         with st.container(horizontal=True):
             wanted = st.button(
                 t("Load into the graph"), type="primary", disabled=not allowed or jobs.running()
@@ -93,7 +104,7 @@ def _offer(files: Sequence[UploadedFile], exported: date | None, loads: list[Loa
             blocks.download(t("Download the mapping"), preview.mapping, "mapping.toml", advice)
         if wanted:
             with st.spinner(t("Loading…"), show_time=True):
-                loads.append(_read(files, exported, dry_run=False))
+                loads.append(_read(files, options, dry_run=False))
             st.rerun()
     except InputError as error:
         blocks.notice(str(error), "error")
@@ -119,7 +130,7 @@ def _remove_generated() -> None:
     st.button(label, on_click=jobs.start, args=("kg", "demo", "--remove"), disabled=jobs.running())
 
 
-def _read(files: Sequence[UploadedFile], exported: date | None, *, dry_run: bool) -> LoadReport:
+def _read(files: Sequence[UploadedFile], options: dict[str, Any], *, dry_run: bool) -> LoadReport:
     with tempfile.TemporaryDirectory() as scratch:
         paths = []
         for number, file in enumerate(files):
@@ -131,13 +142,11 @@ def _read(files: Sequence[UploadedFile], exported: date | None, *, dry_run: bool
         tables = [path for path in paths if path not in mappings]
         if len(mappings) > 1 or not tables:
             raise InputError(t("Upload at least one data file, and at most one mapping."))
-        return workspace.graph().load(
-            *tables, as_of=exported, mapping=next(iter(mappings), None), dry_run=dry_run
-        )
+        return workspace.graph().load(*tables, mapping=next(iter(mappings), None), dry_run=dry_run, **options)
 
 
 def _preview(report: LoadReport) -> None:
-    blocks.small(*report.notes)
+    _accounts(report, t("In default: {firms}", firms=", ".join(report.defaulted)))
     with st.grid(3):
         for number, found in enumerate(report.tables):
             with st.container(border=True):
@@ -169,11 +178,49 @@ def _outcome(report: LoadReport) -> None:
         ),
         "success",
     )
-    blocks.small(*report.notes)
+    _accounts(report, t("Newly in default: {firms}", firms=", ".join(report.defaulted)))
     rows = pd.DataFrame({"kind": kind, **asdict(counts)} for kind, counts in report.counts.items())
     with st.container(width=640):
         columns = {name: (term(name), "text" if name == "kind" else "count") for name in rows}
         table("counts", rows, columns, size=30, empty=t("These files were loaded before. Nothing changed."))
+
+
+def _accounts(report: LoadReport, defaulted: str) -> None:
+    """What became of each table's rows and money. ``defaulted`` names the firms that it puts in default."""
+    if report.defaulted:
+        blocks.notice(defaulted, "warning")
+    known = [found for found in report.tables if found.kind]
+    rows = pd.DataFrame(
+        {
+            "table": " · ".join(filter(None, [found.file, found.sheet, *found.constants.values()])),
+            "loaded": found.loaded,
+            "merged": sum(rows.count for rows in found.merged),
+            "skipped": sum(rows.count for rows in found.skipped),
+            "in_file": ", ".join(money(each.in_file, each.currency) for each in found.money),
+            "in_graph": ", ".join(
+                money(each.in_graph, each.currency) for each in found.money if report.counts
+            ),
+        }
+        for found in known
+    )
+    columns = {
+        "table": (t("File"), "prose"),
+        "loaded": (t("Rows loaded"), "count"),
+        "merged": (t("Merged"), "count"),
+        "skipped": (t("Skipped"), "count"),
+        "in_file": (t("Money in the file"), "text"),
+    }
+    if known:
+        table(
+            "accounts",
+            rows,
+            columns | ({"in_graph": (t("Money in the graph"), "text")} if report.counts else {}),
+            size=30,
+        )
+    reasons = [
+        f"{found.place}, {rows.count:,} skipped: {rows.reason}." for found in known for rows in found.skipped
+    ]
+    blocks.small(*reasons, *report.notes)
 
 
 def _files() -> None:

@@ -1,0 +1,74 @@
+"""Which loaded files a new file of the same export date replaces whole."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from kg.errors import InputError
+from kg.loading.stored import ClaimsOf
+from kg.store.ledger import UNNAMED, Source
+
+#: The kinds of claim by which two files are compared. Failing all of them, it is their firms.
+_COMPARED = (
+    *("HOLDS", "GUARANTEES", "OWNS", "OFFICER_OF", "SUPPLIES", "RELATED_TO", "BRANCH_OF", "PARTY_TO"),
+    *("DEFAULTED", "REPORTED", "ISSUED", "RATED", "LABELLED", "LINKS"),
+)
+#: A file of fewer facts may have nothing in common with its own correction.
+_FEW_FACTS = 10
+
+
+def corrected(new: Source, loaded: Sequence[Source], claims: ClaimsOf) -> list[Source]:
+    """Those of ``loaded`` that ``new`` corrects. InputError where the files cannot show it."""
+    rivals = [old for old in loaded if old.exported == new.exported and _alike(old, new, claims)]
+    namesakes = [old for old in rivals if old.name == new.name != UNNAMED]
+    if new.edition == "part":
+        return [old for old in namesakes if old.series == new.series]
+    if new.edition == "addition" and new.edition_stated:
+        return []
+    if new.edition != "correction":
+        return [old for old in namesakes if _is_same_file(old, new, claims)]
+    found = namesakes or [old for old in rivals if _overlap(old, new, claims, amounts=False)]
+    if not found:
+        raise InputError(
+            f"{new.name} corrects nothing: no loaded file of {new.exported} has its name or its facts. "
+            "Give the date of the wrong file as --as-of, or take that file out with `kg unload`."
+        )
+    return found
+
+
+def _alike(old: Source, new: Source, claims: ClaimsOf) -> bool:
+    """Whether two files share a kind of table, items and funds. A terminal gives all exports one name."""
+    if old.kinds and set(old.kinds).isdisjoint(new.kinds):
+        return False
+    items = [set(source.columns.get("Statement", ())) for source in (old, new)]
+    funds = [set(claims(source, "HOLDS")["head"]) for source in (old, new)] if "HOLDS" in new.columns else []
+    return not any(pair and all(pair) and pair[0].isdisjoint(pair[1]) for pair in (items, funds))
+
+
+def _is_same_file(old: Source, new: Source, claims: ClaimsOf) -> bool:
+    """For two files of one name and date."""
+    in_one_place = old.folder in ("", new.folder)
+    overlap = _overlap(old, new, claims, amounts=not in_one_place)
+    few = min(len(_facts(source, claims, amounts=False)) for source in (old, new)) < _FEW_FACTS
+    if overlap >= 0.5 or (in_one_place and (overlap or few)):
+        return True
+    if not in_one_place and not overlap and "HOLDS" not in new.columns:
+        return False
+    both = "part, or with --fund if it is another fund's" if "HOLDS" in new.columns else "addition"
+    raise InputError(
+        f"{new.name} has the name and the export date of a loaded file, and little else in common with it. "
+        f"If it replaces that file, load it with --edition correction; if both count, with --edition {both}."
+    )
+
+
+def _overlap(old: Source, new: Source, claims: ClaimsOf, *, amounts: bool) -> float:
+    """The share of the smaller file's facts that the other has too."""
+    was, now = (_facts(source, claims, amounts=amounts) for source in (old, new))
+    return len(was.intersection(now)) / max(min(len(was), len(now)), 1)
+
+
+def _facts(source: Source, claims: ClaimsOf, *, amounts: bool) -> pd.Index:
+    columns = {"Company": ["uid"], "RATED": ["head"], "HOLDS": ["head", "tail", *["amount"] * amounts]}
+    kinds = [kind for kind in _COMPARED if kind in source.columns] or ["Company"]
+    rows = (claims(source, kind)[columns.get(kind, ["head", "tail"])] for kind in kinds)
+    return pd.Index(pd.concat(pd.util.hash_pandas_object(each, index=False) for each in rows)).unique()

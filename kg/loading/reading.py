@@ -1,0 +1,178 @@
+"""One input, read into a source and its claims. Nothing here touches the database."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from kg.errors import InputError
+from kg.facts import smesd, triples
+from kg.facts.claims import COLUMNS, Claims
+from kg.facts.parties import key
+from kg.facts.tables import claim_table
+from kg.loading.accounts import Account
+from kg.loading.inputs import Found, Options
+from kg.readers.mapping import IGNORE
+from kg.readers.parsing import ReadSheet, read_sheet
+from kg.readers.plans import unrecognised
+from kg.readers.recognise import UnknownTable
+from kg.readers.sheets import Sheet, from_frame, read_sheets
+from kg.readers.understanding import Understanding
+from kg.readers.vocabulary import word
+from kg.schema import FORMAT_VERSION
+from kg.store.ledger import Source
+
+log = logging.getLogger(__name__)
+
+#: A sheet this small, beside a table ten times its size, is somebody's summary and may be passed over.
+_SIDE_SHEET_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Reading:
+    found: Found
+    source: Source
+    claims: dict[str, pd.DataFrame]
+    accounts: list[Account]
+    notes: list[str]
+    #: Why nothing in it can be loaded, if no table is of a known kind.
+    unknown: str | None = None
+
+    @property
+    def trusted(self) -> bool:
+        return any(account.trusted for account in self.accounts)
+
+    def defaulters(self) -> list[str]:
+        """The names of the firms that it puts in default."""
+        if "DEFAULTED" not in self.claims:
+            return []
+        firms = self.claims["Company"].reindex(columns=["uid", "name"])
+        firms = firms[firms["uid"].isin(self.claims["DEFAULTED"]["head"])]
+        names = firms["name"].astype("str").groupby(firms["uid"]).first()
+        return names.fillna(key(names.index.to_series())).tolist()
+
+
+@dataclass
+class _Sheets:
+    """What has been made of one file's sheets so far."""
+
+    read: list[tuple[Sheet, ReadSheet]] = field(default_factory=list)
+    unknown: list[tuple[Understanding, InputError]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read(found: Found, options: Options, *, stated: bool = True) -> Reading:
+    """The claims of one input that was exported on ``options.as_of``, if the user has ``stated`` that day."""
+    log.info("Reading %s", found.name)
+    stated = stated and options.as_of is not None
+    sheets = _Sheets() if found.format else _read_sheets(found, options, options.as_of if stated else None)
+    tables = [table for _, sheet in sheets.read for table in sheet.tables]
+    in_file = pd.Series([table["exported"].max() for table in tables], dtype="datetime64[s]").max()
+    exported = options.as_of or (in_file.date() if pd.notna(in_file) else date.today())
+
+    claims, accounts = Claims(exported), []
+    if found.format and isinstance(found.content, Path):
+        accounts.append(Account(_claim_folder(claims, found, found.content, options)))
+    for _, sheet in sheets.read:
+        for table, understood in zip(sheet.tables, sheet.understood, strict=True):
+            accounts.append(Account.of(understood, table, claim_table(claims, table)))
+    accounts += [Account(understood) for understood, _ in sheets.unknown]
+    frames = claims.frames()
+
+    days = [day.date() for day in claims.default_days]
+    titles = [found.name, *(title for sheet, _ in sheets.read for title in (sheet.name, *sheet.titles))]
+    source = Source(
+        id="",
+        name=found.name,
+        digest=found.digest,
+        exported=exported,
+        stated=stated,
+        modified=found.modified,
+        format=FORMAT_VERSION,
+        folder=found.folder,
+        kinds=sorted({account.understood.kind for account in accounts if account.understood.kind}),
+        reading=_digest_of_reading(accounts, options),
+        fund=options.fund,
+        edition=options.edition
+        or ("addition" if word("edition", " ".join(titles)) and not _mixed(sheets) else None),
+        edition_stated=options.edition is not None,
+        defaults_from=min(days, default=None),
+        defaults_until=exported if days and stated else max(days, default=None),
+        columns={
+            kind: [name for name in frame if name not in COLUMNS[kind]] for kind, frame in frames.items()
+        },
+        findings=[asdict(finding) for finding in claims.findings],
+        rows=sum(len(sheet.cells) for sheet, _ in sheets.read) or sum(a.understood.loaded for a in accounts),
+    )
+    leaks = [finding.message for finding in claims.findings if finding.kind == "leak"]
+    notes = list(dict.fromkeys([*sheets.notes, *claims.notes, *leaks]))
+    unknown = str(sheets.unknown[0][1]) if sheets.unknown and not tables else None
+    return Reading(found, source, frames, accounts, notes, unknown)
+
+
+def _mixed(sheets: _Sheets) -> bool:
+    """Whether a sheet of additions stands beside others, so that the file as a whole is not one."""
+    return len({bool(word("edition", sheet.name)) for sheet, _ in sheets.read}) > 1
+
+
+def _sheets_of(found: Found, options: Options) -> Iterator[Sheet]:
+    if isinstance(found.content, pd.DataFrame):
+        yield from_frame(found.name, found.content, options.mapping.rule(found.name, ""))
+        return
+    for sheet in read_sheets(found.name, found.data(), options.mapping):
+        yield replace(sheet, folder=Path(found.folder).name)
+
+
+def _read_sheets(found: Found, options: Options, exported: date | None) -> _Sheets:
+    sheets, faulty = _Sheets(), []
+    for sheet in _sheets_of(found, options):
+        if options.fund:
+            named = {**sheet.remarks.constants, "portfolio": options.fund}
+            sheet = replace(sheet, remarks=replace(sheet.remarks, constants=named))
+        if sheet.rule.kind == IGNORE or sheet.cells.empty:
+            why = "the mapping says so" if len(sheet.cells) else "it has no rows"
+            sheets.notes.append(f"{sheet.place} was ignored: {why}.")
+            continue
+        try:
+            made = read_sheet(sheet, options.label, exported)
+            if sheet.name and len(sheet.cells) <= _SIDE_SHEET_ROWS:
+                for table in made.tables:
+                    claim_table(Claims(date.today()), replace(table, skipped={}))
+        except UnknownTable as error:
+            sheets.unknown.append((unrecognised(sheet), error))
+        except InputError as error:
+            faulty.append((sheet, error))
+        else:
+            sheets.read.append((sheet, made))
+            sheets.notes += made.notes
+    largest = max((len(sheet.cells) for sheet, _ in sheets.read), default=0)
+    for sheet, fault in faulty:
+        if len(sheet.cells) > min(_SIDE_SHEET_ROWS, largest / 10):
+            raise fault
+        sheets.unknown.append((unrecognised(sheet), fault))
+    sheets.notes += [f"Ignored {error}" for _, error in sheets.unknown]
+    return sheets
+
+
+def _claim_folder(claims: Claims, found: Found, folder: Path, options: Options) -> Understanding:
+    if found.format == "triples":
+        rows = triples.claim_triples(claims, folder)
+    else:
+        rows = smesd.claim_smesd(claims, folder, options.label or "bankruptcy")
+    return Understanding(found.name, "", found.format, rows, {}, loaded=rows)
+
+
+def _digest_of_reading(accounts: list[Account], options: Options) -> str:
+    """The same for two readings of one file exactly if they give the same claims."""
+    readings = [
+        (
+            {name: value for name, value in (each.rule or {}).items() if name not in ("file", "sheet")},
+            each.constants,
+        )
+        for each in (account.understood for account in accounts)
+    ]
+    return hashlib.sha256(repr((readings, options.label)).encode()).hexdigest()[:12]

@@ -1,0 +1,88 @@
+"""Writing a change so that an interruption loses nothing and wedges nothing.
+
+The sources are marked as on their way in or out, the graph is changed, and the marks are cleared. While a
+mark stands no snapshot is taken. The next load finishes the work, or undoes it if it cannot be finished.
+"""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import neo4j
+
+from kg.errors import CreditGraphError, StoreError
+from kg.loading.change import Change, Step
+from kg.loading.differences import Counts
+from kg.store import cache, ledger
+from kg.store.connection import Store
+from kg.store.ledger import Source, in_force
+
+log = logging.getLogger(__name__)
+
+_FAILURES = (neo4j.exceptions.Neo4jError, CreditGraphError)
+
+
+def write_or_undo(
+    change: Change, steps: list[Step], adding: Sequence[Source], removing: Sequence[Source]
+) -> dict[str, Counts]:
+    """A load that Neo4j refuses half way is taken back at once, if the server still lets us."""
+    try:
+        return carry_out(change, steps, adding, removing)
+    except _FAILURES as error:
+        undone = None
+        with suppress(*_FAILURES):
+            undone = undo(change.store, error)
+        if undone:
+            raise StoreError(undone) from error
+        raise
+
+
+def carry_out(
+    change: Change, steps: list[Step], adding: Sequence[Source], removing: Sequence[Source]
+) -> dict[str, Counts]:
+    coming, going = [source.id for source in adding], [source.id for source in removing]
+    ledger.move(change.store, {"adding": coming, "removing": going})
+    counts = change.write(steps)
+    ledger.move(change.store, {"loaded": coming, None: going})
+    if going:
+        # What was taken out must not linger on the disk.
+        cache.clear(change.store.home)
+    return counts
+
+
+def recover(store: Store) -> list[str]:
+    """Leave no source unfinished, and return a note if a load had to be undone."""
+    ledger.move(store, {None: [source.id for source in _in_state(store, "staged")]})
+    adding = _in_state(store, "adding")
+    if adding or _in_state(store, "removing"):
+        log.info("Finishing an interrupted load first")
+        try:
+            _resume(store)
+        except _FAILURES as error:
+            if not adding:
+                raise
+            return [undo(store, error)]
+    return []
+
+
+def undo(store: Store, cause: Exception | None = None) -> str:
+    """Take back an unfinished load, and return a sentence that says so."""
+    adding, removing = _in_state(store, "adding"), _in_state(store, "removing")
+    ledger.move(store, {"removing": [each.id for each in adding], "adding": [each.id for each in removing]})
+    _resume(store)
+    undone = f"The unfinished load of {', '.join(source.name for source in adding)} was undone"
+    return (
+        f"{undone}: {' '.join(str(getattr(cause, 'message', cause)).split())[:200]}"
+        if cause
+        else f"{undone}."
+    )
+
+
+def _resume(store: Store) -> None:
+    adding, loaded, removing = (_in_state(store, state) for state in ("adding", "loaded", "removing"))
+    change = Change(store, in_force(loaded + removing), in_force(loaded + adding), {}, resumed=True)
+    carry_out(change, change.plan(), adding, removing)
+
+
+def _in_state(store: Store, state: str) -> list[Source]:
+    return [source for source in ledger.sources(store) if source.state == state]

@@ -1,0 +1,107 @@
+"""Files whose contents are loaded already. They keep their first date, unless that is being put right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from kg.loading.inputs import Found, Options
+from kg.loading.reading import Reading, read
+from kg.readers.remarks import read_name
+from kg.store.ledger import UNNAMED, Source, in_force
+
+
+@dataclass(frozen=True)
+class Arrival:
+    reading: Reading
+    #: Whether its source is loaded already, just as it is.
+    loaded: bool = False
+    #: The earlier readings of the same contents, which it takes the place of.
+    replaces: Sequence[Source] = ()
+
+
+def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Sequence[Source]) -> Arrival:
+    """Read one of a ``batch`` of inputs, with the date that it has among the ``loaded`` sources."""
+    twins = sorted(
+        (each for each in loaded if _is_twin(each, found, options)), key=lambda each: each.exported
+    )
+    if not twins:
+        return Arrival(read(found, options))
+    # Format 1 gave an unchanged file every date with which it was loaded. The first is the true one.
+    by_then = [
+        each for each in twins if each.format > 1 and each.exported <= (options.as_of or each.exported)
+    ]
+    twin = by_then[-1] if by_then else twins[0]
+    if _is_back(twin, found, options, batch, loaded):
+        return Arrival(read(found, options))
+    if twin not in in_force(loaded):
+        reading = read(found, replace(options, as_of=twin.exported))
+        note = f"{found.name} has been corrected by another file, and stays so."
+        return Arrival(replace(reading, source=twin, accounts=[], notes=[note]), loaded=True)
+
+    edition = options.edition if found.named else None
+    redated = options.as_of is not None and (options.as_of <= twin.exported or edition == "correction")
+    day = options.as_of if redated else twin.exported
+    kept = replace(
+        options,
+        as_of=day,
+        edition=None if edition == "correction" else edition,
+        fund=options.fund or twin.fund,
+    )
+    reading = read(found, kept, stated=redated or twin.stated)
+    if not reading.claims:
+        stays = f" An earlier load read it otherwise, and that stays. Take it out with `kg unload {twin.id}`."
+        unknown = reading.unknown and reading.unknown + stays
+        return Arrival(replace(reading, unknown=unknown, notes=[*reading.notes, f"{found.name}:{stays}"]))
+
+    edition = kept.edition or twin.edition or reading.source.edition
+    stated = bool(kept.edition) or twin.edition_stated
+    source = replace(
+        reading.source, name=twin.name, corrects=twin.corrects, edition=edition, edition_stated=stated
+    )
+    notes = list(reading.notes)
+    if options.as_of and day != options.as_of:
+        notes.append(f"{found.name} is unchanged, and keeps its date of {day}.")
+        if twin.defaults_until:
+            notes[-1] += " To say that nobody has defaulted since, load it by itself with --edition complete."
+    compared = ("format", "reading", "exported", "stated", "edition")
+    if all(getattr(source, name) == getattr(twin, name) for name in compared):
+        return Arrival(replace(reading, source=twin, notes=notes), loaded=True)
+    how = "is read afresh" if day == twin.exported else f"is now dated {day} and not {twin.exported}"
+    notes.append(f"{found.name} was loaded before, and {how}.")
+    replaced = [each for each in twins if each == twin or each.format == 1]
+    return Arrival(replace(reading, source=source, notes=notes), replaces=replaced)
+
+
+def _is_twin(source: Source, found: Found, options: Options) -> bool:
+    """Whether ``source`` has the same contents, under a name that says the same of them."""
+    if source.digest != found.digest or (options.fund and source.fund and options.fund != source.fund):
+        return False
+    renamed = replace(source, name=found.name)
+    said, now = (read_name(PurePath(each.name).stem, of_sheet=False) for each in (source, renamed))
+    return said == now and ("portfolios" not in source.kinds or source.series == renamed.series)
+
+
+def _is_back(
+    twin: Source, found: Found, options: Options, batch: Sequence[Found], loaded: Sequence[Source]
+) -> bool:
+    """Whether contents that were loaded before have come again as news, after others in between."""
+    day, in_batch = options.as_of, {each.digest for each in batch}
+    if found.named and options.edition == "complete" and day and day > twin.exported:
+        return True
+    corrector = next((each for each in in_force(loaded) if twin.id in each.corrects), None)
+    if corrector:
+        return corrector.name == found.name and corrector.digest not in in_batch
+    editions = [each for each in in_force(loaded) if (each.series, each.kinds) == (twin.series, twin.kinds)]
+    later = [each for each in editions if twin.exported < each.exported <= (day or each.exported)]
+    if not later or found.name == UNNAMED:
+        return False
+    if any(_is_at(each, found) for each in later):
+        return True
+    # A folder that grows brings its old files along. Only a further copy of one of them is news.
+    grows = any(each.digest in in_batch for each in later)
+    is_extra = any(_is_at(twin, each) for each in batch)
+    return day is not None and not _is_at(twin, found) and (is_extra or not grows)
+
+
+def _is_at(source: Source, found: Found) -> bool:
+    return (source.name, source.folder) == (found.name, found.folder)

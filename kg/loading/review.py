@@ -1,0 +1,103 @@
+"""A look at what a change will do, before anything is written: its accounts, its news and its doubts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+import pandas as pd
+
+from kg.columns import among, among_rows
+from kg.formats import count
+from kg.loading.accounts import Account
+from kg.loading.aliases import BOND_TERMS, ISSUER_OF
+from kg.loading.change import Change, Outcome
+from kg.loading.doubts import Doubts
+from kg.loading.lists import LISTED
+from kg.loading.versions import in_force_on
+from kg.readers.understanding import Understanding
+from kg.schema import RELATIONS
+
+
+class Review:
+    """Call it with each ``Outcome`` of a change, then read its attributes."""
+
+    def __init__(
+        self, change: Change, accounts: Sequence[Account] = (), trusted: Collection[str] = ()
+    ) -> None:
+        """``trusted`` are the ids of the sources whose figures the user vouches for."""
+        self._change, self._accounts = change, accounts
+        added = change.fresh.keys() - {source.id for source in change.before}
+        self._new = [rank for rank, source in enumerate(change.sources) if source.id in added]
+        untrusted = [rank for rank in self._new if change.sources[rank].id not in trusted]
+        self._doubts = Doubts([source.name for source in change.sources], self._new, untrusted, self._name)
+        self._closed: dict[int, Understanding] = {}
+        self.notes: list[str] = []
+        #: The names of the firms that were not in default before.
+        self.defaulted: list[str] = []
+
+    def __call__(self, outcome: Outcome) -> None:
+        for at, account in enumerate(self._accounts):
+            if account.entry and account.entry.kind == outcome.kind:
+                self._closed[at] = account.closed(self._change.aliases, outcome.new.rows)
+        news = {"Company": self._unknown_issuers, "HOLDS": self._unknown_bonds, "DEFAULTED": self._defaults}
+        news |= dict.fromkeys(LISTED, self._endings)
+        if outcome.kind in news:
+            self.notes += news[outcome.kind](outcome)
+        self.notes += self._doubts(outcome)
+
+    def tables(self) -> list[Understanding]:
+        return [self._closed.get(at) or account.closed() for at, account in enumerate(self._accounts)]
+
+    @cached_property
+    def _names(self) -> pd.Series:
+        firms = self._change.evidence("Company", self._change.sources).sort_values(["known_from", "name"])
+        firms = firms.groupby("uid")[["name", "short_name"]].last()
+        return firms["name"].fillna(firms["short_name"]).dropna()
+
+    def _name(self, uid: str) -> str:
+        label, _, key = uid.partition(":")
+        if label == "Statement":
+            firm, _, period = key.rpartition("|")
+            return f"{self._name(f'Company:{firm}')} {period}"
+        return self._names.get(uid, key.rpartition("|")[2])
+
+    def _defaults(self, outcome: Outcome) -> Iterator[str]:
+        before, after = self._change.aliases.resolve(outcome.old["head"]), outcome.new.rows["head"]
+        was, now = (set(heads[heads.str.startswith("Company:")]) for heads in (before, after))
+        self.defaulted = sorted(map(self._name, now - was))
+        if cleared := sorted(map(self._name, was - now)):
+            yield f"No longer in default: {_some(cleared)}."
+
+    def _unknown_bonds(self, outcome: Outcome) -> Iterator[str]:
+        held = outcome.told["tail"].drop_duplicates()
+        issued = self._change.evidence(BOND_TERMS, self._change.after).dropna(subset="issuer")["uid"]
+        codes = sorted(held[held.str.startswith("Bond:") & ~among(held, issued)].str.removeprefix("Bond:"))
+        if codes:
+            yield (
+                f"No file gives the issuer of {count(len(codes), 'held bond')}: {_some(codes, 200)}. "
+                "Load a list of bonds that has them."
+            )
+
+    def _unknown_issuers(self, outcome: Outcome) -> Iterator[str]:
+        uids, prefix = outcome.told["uid"].drop_duplicates(), f"Company:{ISSUER_OF}"
+        if codes := sorted(uids[uids.str.startswith(prefix)].str.removeprefix(prefix)):
+            yield (
+                f"No file gives the issuer of {_some(codes)}. Until a list of bonds does, each stands as "
+                f"'{ISSUER_OF}CODE'."
+            )
+
+    def _endings(self, outcome: Outcome) -> Iterator[str]:
+        old, new = outcome.old, outcome.new.rows
+        if not self._new or old.empty or new.empty:
+            return
+        day = pd.Timestamp(max(self._change.sources[rank].exported for rank in self._new))
+        fact = [name for name in ("head", *RELATIONS[outcome.kind].key) if name in old and name in new]
+        was, now = (in_force_on(rows, day)[fact] for rows in (old, new))
+        was = was.assign(**{end: self._change.aliases.resolve(was[end]) for end in ("head", "tail")})
+        ended = was[~among_rows(was, now, fact)]
+        if len(ended):
+            pairs = [" → ".join(map(self._name, ends)) for ends in ended[["head", "tail"]].head(3).to_numpy()]
+            yield f"Ended: {count(len(ended), LISTED[outcome.kind])}, such as {', '.join(pairs)}."
+
+
+def _some(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
