@@ -115,3 +115,26 @@ def test_a_new_file_loads_and_unloads(old, tmp_path):
 def test_an_old_file_unloads(old):
     old.unload("generated-portfolios.csv")
     assert counts(old) == COUNTS | {"()-[x:HOLDS]->()": 0}
+
+
+def test_loading_a_misread_file_again_reads_it_afresh(old, tmp_path):
+    def misread():
+        return [finding.subject for finding in old.check() if finding.kind == "misread"]
+
+    assets = "MATCH ({name: '青禾实业有限公司'})-[:REPORTED]->(s) RETURN s.total_assets, s.history"
+    assert "accounts.csv" in misread() and rows(old, assets) == [(1.5e6, None)]
+    old.load(write(tmp_path, "accounts.csv", MISREAD))
+    assert "accounts.csv" not in misread() and rows(old, assets) == [(1.5e10, None)]
+    assert old.sources().query("name == 'accounts.csv'")["exported"].astype("str").tolist() == ["2025-05-01"]
+
+
+def test_a_new_edition_ends_what_format_1_loaded(old, tmp_path):
+    day = "2025-06-30"
+    ties = old.snapshot(day).relation("GUARANTEES").query("tail_label == 'Company'")
+    guarantor = ties["head"].value_counts().idxmax()
+    kept = ties[ties["head"] == guarantor].head(1)[["head", "tail", "amount", "start", "end"]]
+    text = kept.rename(columns={"head": "guarantor", "tail": "guaranteed"}).to_csv(index=False)
+    old.load(write(tmp_path, "generated-guarantees.csv", text), as_of=day)
+    left = old.snapshot(day).relation("GUARANTEES").query("tail_label == 'Company'")
+    assert left.loc[left["head"] == guarantor, "amount"].tolist() == kept["amount"].tolist()
+    assert len(ties) - len(left) == (ties["head"] == guarantor).sum() - 1 > 0
