@@ -21,9 +21,8 @@ class Arrival:
 
 def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Sequence[Source]) -> Arrival:
     """Read one of a ``batch`` of inputs, with the date that it has among the ``loaded`` sources."""
-    twins = sorted(
-        (each for each in loaded if _is_twin(each, found, options)), key=lambda each: each.exported
-    )
+    twins = [each for each in loaded if _is_twin(each, found, options)]
+    twins.sort(key=lambda each: (each.exported, _is_at(each, found)))
     if not twins:
         return Arrival(read(found, options))
     # Format 1 gave an unchanged file every date with which it was loaded. The first is the true one.
@@ -75,6 +74,8 @@ def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Seque
 def _is_twin(source: Source, found: Found, options: Options) -> bool:
     """Whether ``source`` has the same contents, under a name that says the same of them."""
     if source.digest != found.digest or (options.fund and source.fund and options.fund != source.fund):
+        return False
+    if options.edition == "part" and not _is_at(source, found):
         return False
     renamed = replace(source, name=found.name)
     said, now = (read_name(PurePath(each.name).stem, of_sheet=False) for each in (source, renamed))
