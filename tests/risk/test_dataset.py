@@ -57,7 +57,7 @@ def facts(year, seed):
         | {"registered_capital": money(), "net_assets": money(), "controller": others()},
         "bonds": bonds
         | {"guarantor": others(), "underwriter": dice.choice(["Bank A", f"Bank {year}"], size)},
-        "ratings": {"company": FIRMS, "date": days(), "rating": grades(), "agency": "Plumb"},
+        "ratings": {"company": FIRMS, "date": days(), "rating": grades(), "agency": "Dagong"},
         "guarantees": {"guarantor": others(), "guaranteed": FIRMS, "amount": money(), "start": days()},
         "ownership": {
             "owner": np.roll(FIRMS, 1),

@@ -50,10 +50,10 @@ FILES = {
     """,
     "ratings.csv": """
         company,date,rating,agency
-        Sound,2017-06-01,AAA,Plumb
-        Sound,2018-06-01,AA+,Plumb
-        Extended,2017-06-01,AA,Plumb
-        Extended,2018-01-01,A,Other
+        Sound,2017-06-01,AAA,Dagong
+        Sound,2018-06-01,AA+,Dagong
+        Extended,2017-06-01,AA,Dagong
+        Extended,2018-01-01,A,Lianhe
     """,
 }
 

@@ -94,7 +94,7 @@ def test_a_restatement_moves_its_firm_in_every_report_and_hardly_another(fund):
 def test_a_correction_under_the_same_date_is_scored_again(fund):
     before = watchlist(fund)
     firm = before.issuers.iloc[-1]
-    with news(fund, sample.AS_OF, company=[firm["name"]], date="2025-04-29", rating="CCC", agency="Frank"):
+    with news(fund, sample.AS_OF, company=[firm["name"]], date="2025-04-29", rating="CCC", agency="大公"):
         assert not watchlist(fund, train=False).is_up_to_date
         assert pds(watchlist(fund))[firm["id"]] != firm["pd"]
     assert watchlist(fund, train=False).is_up_to_date
