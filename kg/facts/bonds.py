@@ -50,14 +50,14 @@ def standings(claims: Claims, table: Table) -> Entry:
     day = claims.latest(table)
     said = table.values.drop(columns=[*FIRM, "code", "short_name", "agency", "start"], errors="ignore")
     silent = said.join(table.figures).isna().all(axis="columns")
-    table = table.without(silent | (table["start"] > pd.Timestamp(day)), f"it says nothing of {day:%Y-%m-%d}")
+    table = table.without(silent, f"it says nothing of {day:%Y-%m-%d}")
     issuer = firm(claims, table, day, by_bond=True)
     describe(claims, table, issuer, since=day)
     standing_ratings(claims, table, issuer, day)
     attributes(claims, table, "Company", issuer)
     if not any(name in table for name in ("bond_rating", "implied_rating", "balance")):
         return entry("Company", issuer)
-    uid = "Bond:" + table["code"]
+    uid = ("Bond:" + table["code"]).mask(table["start"] > pd.Timestamp(day))
     claims.node(BOND_TERMS, uid, day, weak=True)
     claims.node("Bond", uid, day, weak=True)
     _latest_of_bond(claims, table, uid, day, latest_grade=True)
@@ -161,7 +161,8 @@ def bond(
     claims.edge("GUARANTEES", guarantor, uid, known, weak=True, serial=1)
 
     sole = guarantor[~guarantor.index.duplicated(keep=False) & guarantor.str.startswith("Company:")]
-    rate(claims, table, "guarantor_rating", sole, kind="latest", day=latest, known=latest)
+    # A grade that is given in passing yields to one from a table about the guarantor itself.
+    rate(claims, table, "guarantor_rating", sole, kind="latest", day=latest, known=latest, weak=True)
     issued, by = start.fillna(known), table["agency_at_issue"]
     rate(claims, table, "rating_at_issue", issuer, kind="at_issue", day=issued, known=known, agency=by)
     rate(claims, table, "bond_rating_at_issue", uid, kind="at_issue", day=issued, known=known, agency=by)

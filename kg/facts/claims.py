@@ -129,7 +129,11 @@ class Claims:
         if rows.isna().all():
             return
         when = pd.Timestamp(known) if isinstance(known, date) else known
-        given = {name: value for name, value in values.items() if value is not None}
+        given = {name: value for name, value in values.items() if _says_something(value)}
         frame = rows.to_frame(first).assign(**dict(others), known_from=when, weak=weak, **given)
         if len(frame := frame.dropna(subset=[*subject, "known_from"])):
             self._parts[kind].append(conform(kind, frame.dropna(axis="columns", how="all")))
+
+
+def _says_something(value: Any) -> bool:
+    return value.notna().any() if isinstance(value, pd.Series) else value is not None

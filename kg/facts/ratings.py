@@ -22,6 +22,7 @@ def rate(
     kind: str,
     day: Known,
     known: Known,
+    weak: bool = False,
     **about: pd.Series,
 ) -> None:
     """Claim the grades of the field ``name``, given on ``day``.
@@ -31,7 +32,7 @@ def rate(
     if name in table:
         rows = pd.DataFrame({"subject": subject}).assign(text=table[name], date=day, known=known, **about)
         with table.blaming(name):
-            _claim(claims, rows.assign(kind=kind), _scale_hint(table, name))
+            _claim(claims, rows.assign(kind=kind), _scale_hint(table, name), weak=weak)
 
 
 def standing_ratings(claims: Claims, table: Table, uid: pd.Series, latest: Known) -> None:
@@ -75,7 +76,7 @@ def _scale_hint(table: Table, name: str) -> pd.Series | str:
     return {"yy_rating": "yy", "implied_rating": "implied"}.get(name) or table["rating_type"].fillna("")
 
 
-def _claim(claims: Claims, rows: pd.DataFrame, hint: pd.Series | str) -> None:
+def _claim(claims: Claims, rows: pd.DataFrame, hint: pd.Series | str, *, weak: bool = False) -> None:
     rows = (
         rows.reindex(columns=rows.columns.union(["agency", "outlook"]))
         .assign(hint=hint)
@@ -104,7 +105,7 @@ def _claim(claims: Claims, rows: pd.DataFrame, hint: pd.Series | str) -> None:
         notch=each(rows["grade"], notch, "float64"),
     )
     details = {name: rows[name] for name in ("date", "agency", "kind", "outlook")}
-    claims.edge("RATED", rows["subject"], value, rows["known"], scale=scale, **details)
+    claims.edge("RATED", rows["subject"], value, rows["known"], weak=weak, scale=scale, **details)
     claims.edge(
         "COVERS",
         mention(claims, rows["agency"], rows["known"], "Agency"),

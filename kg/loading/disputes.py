@@ -26,11 +26,10 @@ class Dispute:
         return {rank for _, _, rank in self.claims}
 
     def __str__(self) -> str:
-        told = (
-            f"{value if isinstance(value, str) else f'{value:,.15g}'} in {file}"
-            for value, file, _ in self.claims
-        )
-        return f"{self.field}: {' but '.join(dict.fromkeys(told))}"
+        # Each value once, with the first file that gives it.
+        files = {value: file for value, file, _ in reversed(self.claims)}
+        shown = {value: value if isinstance(value, str) else f"{value:,.15g}" for value, _, _ in self.claims}
+        return f"{self.field}: " + " but ".join(f"{text} in {files[value]}" for value, text in shown.items())
 
 
 def without_disputed_figures(claims: pd.DataFrame, key: Sequence[str]) -> tuple[pd.DataFrame, list[Dispute]]:

@@ -53,6 +53,8 @@ def texts_of(cells: pd.Series) -> pd.Series:
 
 def each(cells: pd.Series, read: Callable[[Any], Any], dtype: str = "str") -> pd.Series:
     """``read`` applied once to each distinct cell. Its ValueError is reported for the first such row."""
+    if cells.isna().all():
+        return pd.Series(index=cells.index, dtype=dtype)
     positions, distinct = pd.factorize(cells)
     values = []
     for at, cell in enumerate(distinct.tolist()):
@@ -107,7 +109,7 @@ def dates(cells: pd.Series, order: DateOrder | None) -> pd.Series:
 
 def decimal_mark(columns: list[pd.Series]) -> str | None:
     """The decimal mark that a table's numbers prove; None if they prove neither, or both."""
-    cells = pd.concat([pd.Series(dtype="str"), *map(texts_of, columns)])
+    cells = pd.concat([pd.Series(dtype="str"), *filter(len, map(texts_of, columns))])
     cells = cells[~cells.str.contains(_SCIENTIFIC)]
     comma, point = cells.str.contains(_PROVES_COMMA).any(), cells.str.contains(_PROVES_POINT).any()
     return None if comma == point else "," if comma else "."
@@ -118,6 +120,8 @@ def numbers(cells: pd.Series, mark: str | None) -> tuple[pd.Series, pd.Series]:
 
     With no decimal ``mark``, a cell such as 1,234 is refused. Infinities are missing.
     """
+    if cells.dtype == "float64":
+        return cells.where(np.isfinite(cells)), pd.Series(dtype="object")
     quick = pd.to_numeric(cells, errors="coerce").astype("float64")
     if mark != "." and cells.dtype in ("object", "str"):
         quick = quick.mask(

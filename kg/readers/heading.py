@@ -13,6 +13,7 @@ from kg.readers.vocabulary import INDICATORS, folded, word
 from kg.readers.workbooks import Grid
 
 HEADER_WITHIN = 50
+_FIGURE = re.compile(r"[-+\d.,:/e% ]+")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Heading:
 def known_headers(row: Sequence[object], rule: TableRule) -> int:
     """How many different headers that we know stand in a row."""
     cells = {cell for cell in row if isinstance(cell, str) and 0 < len(cell) < 200}
+    cells = {cell for cell in cells if folded(cell) in rule.columns or not _FIGURE.fullmatch(cell)}
     return sum(folded(cell) in rule.columns or _names_an_item(parse_header(cell)) for cell in cells)
 
 
@@ -110,7 +112,7 @@ def _is_under(row: list[str], header: list[str], rule: TableRule) -> bool:
     understood = [
         cell for cell in new if _said(cell) or word("measure", folded(cell)) or known_headers([cell], rule)
     ]
-    has_numbers = any(re.fullmatch(r"-?[\d,.]+", cell) for cell in new if cell not in understood)
+    has_numbers = any(_FIGURE.fullmatch(cell) for cell in new if cell not in understood)
     only_periods = all(map(_said, new))
     return (grouped or only_periods) and indented and not has_numbers and len(understood) * 2 > len(new)
 

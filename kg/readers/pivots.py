@@ -14,10 +14,10 @@ from kg.readers.vocabulary import INDICATORS, folded, word
 from kg.readers.workbooks import column_letters
 
 #: The fields that may have a column beside the items, and tell one statement from another.
-_KEYS = (
-    *("company", "company_id", "stock_code", "credit_code", "short_name", "code"),
-    *("period_end", "quarter", "published", "report_type", "currency"),
-)
+_NAMING = ("company", "company_id", "stock_code", "credit_code", "short_name", "code")
+_KEYS = (*_NAMING, "period_end", "quarter", "published", "report_type", "currency")
+#: A statement shows known items within so many rows.
+_FIRST_ROWS = 100
 _FIRM_IN_TITLE = re.compile(
     r"(?:^|[:\s_-])([^\s:_\[-][^:_\[\n]*?(?:有限公司|有限责任公司|集团公司|总公司|\b(?:Inc|Ltd|Limited|Corp|LLC|plc)\b\.?))"
 )
@@ -76,7 +76,7 @@ def upright(
         origins += [f"column {column_letters(at)}"] * len(block)
     turned = pd.concat(blocks, ignore_index=True).astype("object")
     new = [*(headers[at] for at in keys), *map(parse_header, ["period_end", "report_type", "unit", *order])]
-    if not any(header.item in _KEYS[:6] for header in new):
+    if not any(header.item in _NAMING for header in new):
         for field, value in _subject([*titles, headers[items].text, *names]).items():
             turned[turned.shape[1]] = value
             new.append(parse_header(field))
@@ -86,9 +86,10 @@ def upright(
 
 
 def _lists_items(header: Header, column: pd.Series) -> bool:
-    if header.item in (*_KEYS[:6], "summary", *INDICATORS) and header.item != "company":
+    # The first row of a single statement may be taken for its header, and be the firm's name or the period.
+    if header.item not in (None, "company", "period_end", "report_type", "kind"):
         return False
-    labels = texts_of(column.head(400)).unique().tolist()
+    labels = texts_of(column.head(_FIRST_ROWS)).unique().tolist()
     known = sum(parse_header(label).item in INDICATORS for label in labels if len(label) < 60)
     return known >= 2 or 0 < len(labels) <= 4 * known
 

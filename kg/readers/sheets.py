@@ -122,9 +122,9 @@ def _unmerged(grid: Grid, top: int) -> tuple[pd.DataFrame, dict[int, pd.Series]]
 
 def _finished(sheet: Sheet) -> Sheet:
     """``sheet`` upright, without what is no row of its table, and with what its remarks say."""
-    cells = pd.DataFrame(
-        {at: without_blanks(column) for at, column in sheet.cells.items()}, index=sheet.cells.index
-    ).dropna(how="all")
+    # A workbook's column of plain numbers or plain text is read many times faster once it has that type.
+    columns = {at: without_blanks(column.infer_objects()) for at, column in sheet.cells.items()}
+    cells = pd.DataFrame(columns, index=sheet.cells.index).dropna(how="all")
     notes = find_notes(cells)
     cells = cells.drop(index=list(notes))
     names = [sheet.name, PurePath(sheet.file).stem]

@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -24,8 +24,10 @@ WORDS: Mapping[str, Mapping[str, re.Pattern[str]]] = {
     kind: {word: re.compile(pattern, re.DOTALL) for word, pattern in words.items()}
     for kind, words in _DATA["words"].items()
 }
+_RESPELLED = [(re.compile(pattern), plain) for pattern, plain in _DATA["respelled"].items()]
 
 
+@lru_cache(maxsize=100_000)
 def folded(text: str) -> str:
     """``text`` without what varies between spellings of one header."""
     return re.sub(r"[\s_\-.:*'’\"]+", "", unicodedata.normalize("NFKC", text)).casefold()
@@ -109,9 +111,7 @@ def meanings(kind_name: str, *, hinted: bool, coded: bool) -> dict[str, tuple[st
 
 def respelled(key: str) -> str | None:
     """The plain spelling of a wordier header. Both are folded."""
-    return next(
-        (folded(plain) for pattern, plain in _DATA["respelled"].items() if re.search(pattern, key)), None
-    )
+    return next((folded(plain) for pattern, plain in _RESPELLED if pattern.match(key)), None)
 
 
 def vendor_rates(headers: Iterable[str]) -> str | None:

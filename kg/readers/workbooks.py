@@ -50,7 +50,7 @@ def read_workbook(file: str, data: bytes) -> Iterator[Grid]:
                 units = {_position(cell): styles[style] for cell, style in found if style in styles}
             merged = "content.xml" not in names  # calamine finds no merged cells in OpenDocument
             sheet = book.get_sheet_by_name(name, load_merged_cells=merged)
-            if rows := sheet.to_python(skip_empty_area=False):
+            if rows := sheet.to_python(skip_empty_area=False, empty_as_none=True):
                 _spell_out(rows, units)
                 cells = pd.DataFrame(rows, dtype="object", index=range(1, len(rows) + 1))
                 yield Grid(name, cells, sheet.merged_cell_ranges if merged else (), formats_hidden=not parts)
