@@ -25,6 +25,7 @@ BOND_CODE = r"\w+\.IB|[0-47]\d{5}\.SH|[15]\d{5}\.SZ"
 
 def clean_name(text: str) -> str:
     """``text`` for display: half-width brackets and letters, and no stray spaces."""
+    text = text.replace("\0", "")  # fixed-width exports pad with it
     if text.isascii():
         return " ".join(text.split())
     return _SPACE_BY_CJK.sub("", " ".join(unicodedata.normalize("NFKC", text).translate(_BRACKETS).split()))

@@ -135,7 +135,8 @@ def _when(claims: Claims, table: Table) -> tuple[pd.Series, dict[str, pd.Series]
     known = table["published"]
     if "period_end" in table:
         # Only a quarter's end has a report to wait for, and what is in the export was out by then.
-        due = publication(table).clip(upper=period.clip(lower=claims.exported))
+        due, latest = publication(table), period.mask(period < claims.exported, claims.exported)
+        due = due.mask(due > latest, latest)
         known = known.fillna(due.where(period.dt.is_quarter_end, period))
     return known.fillna(table["date"]).fillna(start).fillna(claims.exported), {"start": start, "end": end}
 

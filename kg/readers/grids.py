@@ -49,7 +49,7 @@ def read_grids(name: str, data: bytes, rule: TableRule) -> Iterator[Grid | pd.Da
             from scipy.io.arff import loadarff
 
             yield pd.DataFrame(loadarff(StringIO(decoded(name, data), newline=None))[0])
-        else:
+        elif data.strip():
             yield _from_text(name, decoded(name, data), rule)
     except (*_UNREADABLE, NotImplementedError, StopIteration) as error:
         cause = " ".join(str(error).split()).rstrip(".") or "it ends too early"
