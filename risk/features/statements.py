@@ -10,7 +10,7 @@ import pandas as pd
 from kg.schema import NODES
 from kg.views.tables import statements
 from risk.features.feature import Columns, Feature, Known, declare, describes
-from risk.features.items import is_balance, with_ratios
+from risk.features.items import is_balance, is_plain_share, with_ratios
 
 OPINION = declare(
     "audit_opinion", "Audit opinion (0 is clean)", "审计意见（0为标准）", reads=("REPORTED",), direction=1
@@ -23,6 +23,7 @@ CHANGE = "change"
 
 _OPINIONS = {"clean": 0, "emphasis": 1, "qualified": 2, "adverse": 3, "disclaimer": 3}
 _TREND_YEARS = 3
+_CHANGES = ((1, CHANGE, "一年变化"), (_TREND_YEARS, "trend", "三年变化"))
 #: A longer record counts as this long, so that the count does not simply grow with the calendar.
 _RECORD_YEARS = 6
 _HALF_A_YEAR = pd.Timedelta(days=185)
@@ -87,7 +88,7 @@ def figures(known: Known) -> Columns:
     for name, feature in accounts.features.items():
         values, interim = accounts.values[name], accounts.interim(name)
         columns[feature] = now = values[accounts.source(name)]
-        for years, en, zh in ((1, CHANGE, "一年变化"), (_TREND_YEARS, "trend", "三年变化")):
+        for years, en, zh in () if is_plain_share(feature) else _CHANGES:
             then = values[np.where(interim, before_interim[years], annual[years])]
             if feature.unit == "money":
                 relative = (now - then) / np.maximum(abs(now) + abs(then), 1)
