@@ -33,10 +33,12 @@ class _Accounts:
     """The cases' statements, numbered oldest first. Row -1 stands for none, and holds only unknowns."""
 
     def __init__(self, known: Known) -> None:
-        self.rows = statements(known.snapshot).reset_index(drop=True)
-        items = known.snapshot.nodes["Statement"].select_dtypes("number").columns
-        filed = self.rows[items.difference(list(NODES["Statement"].properties), sort=False)]
-        self.filed = filed.dropna(axis=1, how="all").columns
+        rows = statements(known.snapshot).reset_index(drop=True)
+        numbers = known.snapshot.nodes["Statement"].select_dtypes("number").columns
+        filed = rows[numbers.difference(list(NODES["Statement"].properties), sort=False)].astype("float32")
+        self.rows = rows[["head", "period_end", "months", "audit_opinion"]].copy()
+        del rows  # on a large graph, this is gigabytes
+        self.filed = filed.columns[filed.notna().any()]
         figures, self.features = with_ratios(filed[self.filed], known.hidden)
         self.values = {name: np.append(figures[name], np.nan).astype("float32") for name in figures}
         self._ids = known.cases["id"]
