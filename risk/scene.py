@@ -102,7 +102,7 @@ class Scene:
                 shown.setdefault(feature.factor, feature)
         columns, table = [feature.name for feature in shown.values()], self._data.table.iloc[rows]
         changes = table.reindex(columns=[feature.aspect(CHANGE, "").name for feature in shown.values()])
-        periods = self._tables["periods"].iloc[rows].reindex(columns=columns).astype("datetime64[s]")
+        periods = self._tables["periods"].reindex(index=rows, columns=columns).astype("datetime64[s]")
         named = [DECLARED.get(factor, feature) for factor, feature in shown.items()]
         about = {
             "label": [feature.en for feature in named],

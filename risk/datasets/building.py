@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kg.dated import each_at
 from kg.errors import InputError
 from kg.findings import Finding
 from kg.history import History
 from kg.leaks import leaks
+from kg.schema import RELATIONS
 from kg.snapshot import Snapshot
 from kg.views.days import chosen_day
 from risk.datasets.dataset import Dataset
@@ -63,7 +65,7 @@ def dataset(
             snapshot = history.at(snapshot.as_of)
         cases = _labelled(snapshot, task)
         _require_outcomes(cases, task)
-        seen = every_leak = _leaks(snapshot, cases[~fixed_test(cases, task)], task)
+        seen = every_leak = _leaks(history, snapshot, cases[~fixed_test(cases, task)], task)
 
     hidden = tuple(sorted({*task.hide, *task.gives_away, *(leak.subject for leak in seen)}))
     reading = Reading(task, hidden, links, years, seed)
@@ -88,7 +90,7 @@ def _cohorts(
             group=task.groups(then, cases.index), warned=task.warnings(cases.index, start, snapshot)
         )
         parts.append(cases.reset_index().assign(date=pd.Timestamp(start), given=None))
-        found[start] = _leaks(then, parts[-1], task)
+        found[start] = _leaks(history, then, parts[-1], task)
         del then  # on a large graph, a snapshot is gigabytes
     return pd.concat(parts, ignore_index=True), found
 
@@ -120,13 +122,20 @@ def _described(
         yield describe(snapshot, cases[~dated], reading)[0]
 
 
-def _leaks(snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]:
-    """The inputs that give the outcomes of these cases away."""
-    if len(task.classes) > 2:
+def _leaks(history: History, snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]:
+    """The inputs that give the outcomes of these cases away, of the nodes themselves or of their issuers."""
+    if len(task.classes) > 2 or cases.empty:
         return []
-    found = leaks(snapshot, task.node, cases.groupby("id")["y"].max() == 1)
-    if task.node == "Bond":
-        found += leaks(snapshot, "Company", cases.groupby("group")["y"].max() == 1)
+    today, found = pd.Timestamp(snapshot.as_of), []
+    cases = cases.fillna({"date": today})
+    for label, key in {"Company": "group", task.node: "id"}.items():
+        nodes = cases.groupby(key).agg(y=("y", "max"), date=("date", "max"))
+        known, ids = snapshot, nodes.index
+        if (nodes["date"] < today).any():
+            # Later facts could mask a leak, or look like one, so each node is seen as on its last case's day.
+            copies = each_at(history, label, nodes.reset_index(names="id"), RELATIONS)
+            known, ids = replace(copies, findings=snapshot.findings), copies.nodes[label].index[: len(nodes)]
+        found += leaks(known, label, nodes["y"].set_axis(ids) == 1)
     return [leak for leak in found if leak.subject not in task.gives_away]
 
 

@@ -66,14 +66,16 @@ class Dataset:
         """
         import torch
 
-        encoder = encoder or self.take(np.flatnonzero(self.cases["split"] != "test")).graph_encoder()
+        if encoder is None:
+            split = self.cases.reindex(columns=["split"])["split"]
+            encoder = self.take(np.flatnonzero(split != "test")).graph_encoder()
         data = encoder.encode(self.table, self.graph)
         store = data[self.task.node]
         store.ids = self.cases["id"].tolist()
         if "y" in self.cases:
             store.y = torch.from_numpy(self.y)
-            for split, mask in MASKS.items():
-                store[mask] = torch.tensor((self.cases["split"] == split).to_numpy())
+            for name, mask in MASKS.items():
+                store[mask] = torch.tensor((self.cases["split"] == name).to_numpy())
         return data
 
     def encoder(self) -> Encoder:

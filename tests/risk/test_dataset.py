@@ -197,6 +197,20 @@ def test_leaks_are_sought_in_every_training_cohort_and_not_in_the_test(histories
     assert "marker" in risk.fit(marked(history, in_test), "logistic", task("forward")).hidden
 
 
+def test_later_facts_do_not_mask_a_leak_of_a_dated_task(histories):
+    history = histories[0]
+    cases = risk.dataset(history, task("dated firms")).cases
+    firms = history.nodes["Company"]
+    sound = firms.index.get_indexer(cases.loc[cases["y"] == 0, "id"])
+    # Everyone has the figure in the end, but on the cases' days only the watched firms had it.
+    unknown = pd.DataFrame(
+        {"row": sound, "start": pd.Timestamp(1900, 1, 1), "until": pd.Timestamp(FIRST_EXPORT)}
+    )
+    earlier = history.earlier["Company"] | {"marker": unknown.assign(value=np.nan)}
+    masked = replace(marked(history, firms["name"]), earlier=history.earlier | {"Company": earlier})
+    assert "marker" in risk.dataset(masked, task("dated firms")).hidden
+
+
 def test_hiding_lawsuits_leaves_nothing_made_from_them(histories):
     everything, hidden = (
         risk.dataset(histories[0], task("forward", hide=hide)) for hide in ([], ["lawsuits"])
