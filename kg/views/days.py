@@ -52,6 +52,11 @@ def _days_of_news(history: History) -> Iterator[pd.Series]:
     for name, frame in frames:
         days = frame["known_from"]
         yield days[~days.isin(list_days)] if name in _LISTED else days
+    # A new edition of a list may do no more than end a tie. A term that runs out is no news.
+    export_days = pd.to_datetime([source.exported for source in history.sources])
+    for kind, frame in history.edges.items():
+        if kind.relation != "HOLDS":
+            yield frame.loc[frame["until"].isin(export_days), "until"]
     for changes in history.earlier.values():
         for versions in changes.values():
             # A list of holdings may give a bond its name, but no figure or date.

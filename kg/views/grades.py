@@ -23,9 +23,9 @@ def grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
         grade=rated["name"],
     )
     rows = rows.dropna(subset="notch").sort_values(["date", "notch", "head", "kind", "agency"])
-    before = rows.groupby(["head", "scale"])[["notch", "outlook"]].shift()
+    before = rows.groupby(["head", "scale"])[["grade", "outlook"]].shift()
     same_outlook = rows["outlook"].isna() | (rows["outlook"] == before["outlook"])
-    repeats = (rows["kind"] == "latest") & (rows["notch"] == before["notch"]) & same_outlook
+    repeats = (rows["kind"] == "latest") & (rows["grade"] == before["grade"]) & same_outlook
     return rows[~repeats].reset_index(drop=True)
 
 

@@ -112,8 +112,8 @@ def what_if(
             "Joint guarantors of a bond share it equally.",
             "An owner loses its stake in whatever net assets the firm loses; a failed firm loses them all.",
             f"A firm fails once its losses reach {threshold:.0%} of its latest known net assets.",
-            "Without known net assets a firm never fails, and the state never does. Firms already in default "
-            "pass nothing on.",
+            "Without known net assets in yuan a firm never fails, and the state never does. "
+            "Firms already in default pass nothing on.",
             "A loss is unknown where the amount, the stake or the failed firm's net assets are, or the "
             "amount is not in yuan.",
             "No rescue, run on funding or fire sale is modelled. An owner's loss repeats its firm's, so do "

@@ -17,7 +17,9 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
     """One row for each firm, indexed by id."""
     firms = snapshot.nodes["Company"]
     ownership = joined(snapshot, "Company", "HAS_CATEGORY", "Category").query("kind == 'ownership'")
-    accounts = statements(snapshot, ["net_assets"]).groupby("head")[["period_end", "net_assets"]].last()
+    filed = statements(snapshot, ["net_assets", "currency"])
+    filed["net_assets"] = filed["net_assets"].where(in_yuan(filed))
+    accounts = filed.groupby("head")[["period_end", "net_assets"]].last()
     age = pd.Timestamp(snapshot.as_of) - accounts["period_end"]
     rated, failed = ratings(snapshot), first_defaults(snapshot)
     columns = {

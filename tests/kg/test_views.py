@@ -14,6 +14,7 @@ from kg.views.holdings import holdings, yuan_held
 from kg.views.peers import MARKET, peer_groups, peer_medians, peers_of
 from kg.views.ties import ties_in_force
 from kg.views.triples import embedded_triples, triples
+from tests.kg.files import write
 from tests.kg.worlds import START, World, random_world
 
 DAYS = [START + timedelta(days) for days in (150, 600, 950)]
@@ -137,6 +138,14 @@ def test_a_list_of_holdings_does_not_move_the_default_day(graph):
     assert default_day(graph.history()) == date(2018, 3, 1)
     graph.load(pd.DataFrame({"company": ["a"], "date": "2018-04-01", "rating": "A"}))
     assert default_day(graph.history()) == date(2018, 4, 1)
+
+
+def test_an_edition_that_only_ends_a_tie_moves_the_default_day(graph, tmp_path):
+    rows = ["guarantor,guaranteed,amount,start", "a,b,5000000,2017-01-10", "a,c,7000000,2017-02-10"]
+    graph.load(write(tmp_path, "guarantees.csv", "\n".join(rows)), as_of="2018-01-31")
+    graph.load(write(tmp_path, "guarantees.csv", "\n".join(rows[:2])), as_of="2018-02-28")
+    history = graph.history()
+    assert len(ties_in_force(history.at(default_day(history)))) == 1
 
 
 @pytest.mark.parametrize(("view", "has_outcomes"), [(triples, True), (embedded_triples, False)])

@@ -106,3 +106,11 @@ def test_our_own_loss_leads_the_answer(graph, cli):
     assert "USD 9" in " ".join(found.assumptions)
     printed = cli("kg", "what-if", "Company:X", "--loss-rate", "0.5", home=graph.home).out
     assert "we lose ¥70;" in printed.splitlines()[0]
+
+
+def test_net_assets_in_dollars_are_not_set_against_a_loss_in_yuan(graph):
+    world = World()
+    worth(world, X=1000.0, Abroad=100.0)
+    world.node("Statement:Abroad", currency="USD")
+    world.link("Abroad", "GUARANTEES", "X", amount=500.0)
+    assert losses(graph, world)[1].loc["Abroad", "outcome"] == "unknown"

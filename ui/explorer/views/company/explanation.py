@@ -25,14 +25,17 @@ def show(firm: Match, day: date) -> None:
         found = explainer.explain(firm.uid, *_model(watch))
     with st.container(horizontal=True, vertical_alignment="center"):
         dated = t("{pd} on {day}", pd=f"PD {formats.probability(found.pd)}", day=found.scored_on)
-        blocks.small(dated, *filter(None, [found.warning]), found.thinness, found.precedent)
+        warnings = [found.warning] if found.warning and found.warning != watch.warning else []
+        blocks.small(dated, *warnings, found.thinness, found.precedent)
         blocks.download(t("Printable page"), found.to_html, "explanation.html")
     left, right = st.columns(2)
     with left, st.card(t("Its own figures")):
         _figures(found.figures)
     with right:
-        with st.card(t("Its ties"), height="content"):
-            _ties(found.neighbours)
+        # What an old run recorded may name no tie, though the firm has some.
+        if len(found.neighbours) or found.pd_without_reasons is not None:
+            with st.card(t("Its ties"), height="content"):
+                _ties(found.neighbours)
         with st.card(t("Past cases like it")):
             _cases(found.similar)
 
