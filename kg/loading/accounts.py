@@ -17,6 +17,37 @@ from kg.schema import NODES, RELATIONS
 _LISTED = 20
 
 
+class GraphMoney:
+    """The amounts of one kind of node or relationship, as a change leaves them."""
+
+    def __init__(self, settled: pd.DataFrame) -> None:
+        self._settled = settled
+        self._by_key: dict[tuple[str, ...], pd.Series] = {}
+
+    def of(self, entry: Entry) -> float:
+        """How much of a table's money stands in the facts that its rows are about."""
+        told = entry.rows.dropna(subset="amount")
+        if entry.money not in self._settled:
+            return 0.0
+        if entry.kind in NODES:
+            return float(
+                self._amounts(entry.money, ["uid"], ["uid"]).reindex(_keys(told, ["uid"]).unique()).sum()
+            )
+        fact = [name for name in ("head", *RELATIONS[entry.kind].key, "day") if name in self._settled]
+        shared = [name for name in fact if name in told]
+        claimed = told.groupby(_key(entry), dropna=False, as_index=False)["amount"].sum()
+        stored = self._amounts("amount", fact, shared).reindex(_keys(claimed, shared), fill_value=0)
+        # The graph may have more, from other files.
+        return float(np.minimum(claimed["amount"].to_numpy(), stored.to_numpy()).sum())
+
+    def _amounts(self, money: str, fact: list[str], shared: list[str]) -> pd.Series:
+        """Each ``fact`` at its largest, added up by the ``shared`` columns."""
+        if (key := (money, *shared)) not in self._by_key:
+            facts = self._settled.groupby(fact, dropna=False, as_index=False, sort=False)[money].max()
+            self._by_key[key] = facts[money].groupby(_keys(facts, shared)).sum()
+        return self._by_key[key]
+
+
 @dataclass(frozen=True)
 class Account:
     """One table's rows beside the claims that they made. A fixed format or an unknown sheet has no entry."""
@@ -38,8 +69,8 @@ class Account:
         column = " ".join(table.headers.get(entry.money, "").split())
         return cls(understood, entry, rows, table.skipped, column, table.trusted)
 
-    def closed(self, aliases: Aliases | None = None, settled: pd.DataFrame | None = None) -> Understanding:
-        """The report on the table. In a load, ``aliases`` join its subjects into the ``settled`` facts."""
+    def closed(self, aliases: Aliases | None = None, graph: GraphMoney | None = None) -> Understanding:
+        """The report on the table. In a load, ``aliases`` join its subjects, and ``graph`` has its money."""
         if self.entry is None:
             return self.understood
         entry = self.entry
@@ -60,7 +91,7 @@ class Account:
             skipped=[
                 Rows(str(why), len(rows), _listed(rows.index)) for why, rows in skipped.groupby(skipped)
             ],
-            money=list(self._money(entry, again, skipped.index, settled)),
+            money=list(self._money(entry, again, skipped.index, graph)),
         )
 
     def _merged(self, entry: Entry, again: np.ndarray) -> Iterator[Rows]:
@@ -76,7 +107,7 @@ class Account:
             yield Rows(reason, len(merged), _listed(merged.index), _listed(merged))
 
     def _money(
-        self, entry: Entry, again: np.ndarray, skipped: pd.Index, settled: pd.DataFrame | None
+        self, entry: Entry, again: np.ndarray, skipped: pd.Index, graph: GraphMoney | None
     ) -> Iterator[Money]:
         for currency, rows in self.rows.dropna(subset="amount").groupby("currency"):
             chosen = (entry.rows["currency"].fillna("CNY") == currency).to_numpy()
@@ -87,7 +118,7 @@ class Account:
                 in_file=float(rows["amount"].sum()),
                 repeated=0.0 if entry.kind in ADDED else float(told.rows.loc[again[chosen], "amount"].sum()),
                 skipped=float(rows.loc[rows.index.isin(skipped), "amount"].sum()),
-                in_graph=None if settled is None else _in_graph(told, settled),
+                in_graph=graph.of(told) if graph else None,
             )
 
 
@@ -95,20 +126,9 @@ def _key(entry: Entry) -> list[str]:
     return [name for name in entry.rows if name not in ("amount", "currency")]
 
 
-def _in_graph(entry: Entry, settled: pd.DataFrame) -> float:
-    """How much of a table's money stands in the nodes or relationships that its rows are about."""
-    told = entry.rows.dropna(subset="amount")
-    if entry.money not in settled:
-        return 0.0
-    if entry.kind in NODES:
-        return float(settled.set_index("uid")[entry.money].reindex(told["uid"].unique()).sum())
-    fact = [name for name in ("head", *RELATIONS[entry.kind].key, "day") if name in settled]
-    shared = [name for name in fact if name in told]
-    stored = settled.groupby(fact, dropna=False)["amount"].max().groupby(shared, dropna=False).sum()
-    claimed = told.groupby(_key(entry), dropna=False, as_index=False)["amount"].sum()
-    both = claimed.merge(stored.rename("stored").reset_index(), on=shared, how="left")
-    # The graph may have more, from other files.
-    return float(np.minimum(both["amount"], both["stored"].fillna(0)).sum())
+def _keys(rows: pd.DataFrame, names: list[str]) -> pd.Series:
+    days = dict.fromkeys(rows[names].select_dtypes("datetime"), "datetime64[s]")
+    return pd.util.hash_pandas_object(rows[names].astype(days), index=False)
 
 
 def _listed(rows: pd.Index | pd.Series) -> list[int]:

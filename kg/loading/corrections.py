@@ -19,14 +19,15 @@ _FEW_FACTS = 10
 
 def corrected(new: Source, loaded: Sequence[Source], claims: ClaimsOf) -> list[Source]:
     """Those of ``loaded`` that ``new`` corrects. InputError where the files cannot show it."""
-    rivals = [old for old in loaded if old.exported == new.exported and _alike(old, new, claims)]
-    namesakes = [old for old in rivals if old.name == new.name != UNNAMED]
+    same_day = [old for old in loaded if old.exported == new.exported]
+    namesakes = [old for old in same_day if old.name == new.name != UNNAMED and _alike(old, new, claims)]
     if new.edition == "part":
         return [old for old in namesakes if old.series == new.series]
     if new.edition == "addition" and new.edition_stated:
         return []
     if new.edition != "correction":
         return [old for old in namesakes if _is_same_file(old, new, claims)]
+    rivals = (old for old in same_day if _alike(old, new, claims))
     found = namesakes or [old for old in rivals if _overlap(old, new, claims, amounts=False)]
     if not found:
         raise InputError(
@@ -41,8 +42,8 @@ def _alike(old: Source, new: Source, claims: ClaimsOf) -> bool:
     if old.kinds and set(old.kinds).isdisjoint(new.kinds):
         return False
     items = [set(source.columns.get("Statement", ())) for source in (old, new)]
-    funds = [set(claims(source, "HOLDS")["head"]) for source in (old, new)] if "HOLDS" in new.columns else []
-    return not any(pair and all(pair) and pair[0].isdisjoint(pair[1]) for pair in (items, funds))
+    funds = [{fund for fund, _ in claims.fund_days(source)} for source in (old, new)]
+    return not any(all(pair) and pair[0].isdisjoint(pair[1]) for pair in (items, funds))
 
 
 def _is_same_file(old: Source, new: Source, claims: ClaimsOf) -> bool:

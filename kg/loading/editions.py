@@ -10,7 +10,7 @@ from kg.formats import count
 from kg.loading.corrections import corrected
 from kg.loading.reading import Reading
 from kg.loading.repeats import Arrival
-from kg.loading.stored import ClaimsOf, claims_by_source
+from kg.loading.stored import ClaimsOf
 from kg.loading.succession import edition_of
 from kg.store.connection import Store
 from kg.store.ledger import Source, in_force
@@ -22,7 +22,7 @@ def placed(
     """The readings that are new, each with its id, its edition and what it corrects; and notes on these."""
     drafts, notes = _distinct(arrivals)
     along = [arrival.reading for arrival in arrivals if arrival.loaded]
-    claims = claims_by_source(store, {reading.source.id: reading.claims for reading in [*along, *drafts]})
+    claims = ClaimsOf(store, {reading.source.id: reading.claims for reading in [*along, *drafts]})
     others = [each for each in in_force(sources) if not any(each in arrival.replaces for arrival in arrivals)]
     # A file that comes along unchanged is still meant, so its neighbours do not correct it.
     correctable = [each for each in others if all(each != reading.source for reading in along)]

@@ -51,6 +51,7 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
             # Another load came first, and may have brought the same files.
             arrivals = _arrivals(inputs, options, sources, notes)
         notes += [note for arrival in arrivals for note in arrival.reading.notes]
+        unchanged = [arrival.reading.source for arrival in arrivals if arrival.loaded]
         new, on_editions = placed(store, arrivals, sources)
         adding = [reading.source for reading in new]
         removing = [source for source in sources if any(source in arrival.replaces for arrival in arrivals)]
@@ -65,8 +66,11 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
         for reading in new:
             ledger.stage(store, reading.source, reading.claims)
         counts = write_or_undo(change, steps, adding, removing)
-    notes = list(dict.fromkeys(notes + on_editions + review.notes))
-    return LoadReport(review.tables(), notes, counts, time.perf_counter() - began, review.defaulted)
+    notes = list(dict.fromkeys([*_kept_dates(unchanged), *notes, *on_editions, *review.notes]))
+    names = [arrival.reading.found.name for arrival in arrivals if not arrival.loaded]
+    return LoadReport(
+        review.tables(), notes, counts, time.perf_counter() - began, review.defaulted, new=names
+    )
 
 
 def unload(store: Store, names: Sequence[str]) -> LoadReport:
@@ -101,6 +105,12 @@ def _arrivals(
     if refusal := _refusal([arrival.reading for arrival in arrivals], notes):
         raise InputError(refusal)
     return arrivals
+
+
+def _kept_dates(unchanged: Sequence[Source]) -> list[str]:
+    if len(unchanged) > 3:
+        return [f"{len(unchanged):,} files are unchanged, and keep their dates."]
+    return [f"{source.name} is unchanged, and keeps its date of {source.exported}." for source in unchanged]
 
 
 def _refusal(readings: Sequence[Reading], notes: Sequence[str]) -> str | None:

@@ -58,10 +58,11 @@ def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Seque
         reading.source, name=twin.name, corrects=twin.corrects, edition=edition, edition_stated=stated
     )
     notes = list(reading.notes)
-    if options.as_of and day != options.as_of:
-        notes.append(f"{found.name} is unchanged, and keeps its date of {day}.")
-        if twin.defaults_until:
-            notes[-1] += " To say that nobody has defaulted since, load it by itself with --edition complete."
+    if options.as_of and day != options.as_of and twin.defaults_until:
+        notes.append(
+            f"{found.name} is unchanged, so defaults are on record until {twin.defaults_until}. To say that "
+            "nobody has defaulted since, load it by itself with --edition complete."
+        )
     compared = ("format", "reading", "exported", "stated", "edition")
     if all(getattr(source, name) == getattr(twin, name) for name in compared):
         return Arrival(replace(reading, source=twin, notes=notes), loaded=True)

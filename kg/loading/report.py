@@ -21,6 +21,8 @@ class LoadReport:
     defaulted: list[str] = field(default_factory=list)
     #: In a dry run, why the load would be refused.
     refusal: str | None = None
+    #: The files that were not loaded already.
+    new: list[str] = field(default_factory=list)
 
     @property
     def total(self) -> Counts:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kg.columns import among, among_rows
 from kg.formats import count
-from kg.loading.accounts import Account
+from kg.loading.accounts import Account, GraphMoney
 from kg.loading.aliases import BOND_TERMS, ISSUER_OF
 from kg.loading.change import Change, Outcome
 from kg.loading.doubts import Doubts
@@ -35,9 +35,10 @@ class Review:
         self.defaulted: list[str] = []
 
     def __call__(self, outcome: Outcome) -> None:
+        money = GraphMoney(outcome.new.rows)
         for at, account in enumerate(self._accounts):
             if account.entry and account.entry.kind == outcome.kind:
-                self._closed[at] = account.closed(self._change.aliases, outcome.new.rows)
+                self._closed[at] = account.closed(self._change.aliases, money)
         news = {"Company": self._unknown_issuers, "HOLDS": self._unknown_bonds, "DEFAULTED": self._defaults}
         news |= dict.fromkeys(LISTED, self._endings)
         if outcome.kind in news:

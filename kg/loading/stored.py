@@ -1,6 +1,6 @@
 """The claims of loaded files, as today's rules need them."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -12,16 +12,30 @@ from kg.store.connection import Store
 
 #: The claims of the files that were just read, by source id and kind.
 Fresh = Mapping[str, Mapping[str, pd.DataFrame]]
-#: Gives one source's claims of one kind, with every declared column.
-ClaimsOf = Callable[[ledger.Source, str], pd.DataFrame]
 
 
-def claims_by_source(store: Store, fresh: Fresh) -> ClaimsOf:
-    def claims(source: ledger.Source, kind: str) -> pd.DataFrame:
-        parts = [part for _, part in claims_of(store, [source], kind, fresh)]
-        return conform(kind, pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(), whole=True)
+class ClaimsOf:
+    """The claims of single sources, for comparing files. Each is read once."""
 
-    return claims
+    def __init__(self, store: Store, fresh: Fresh) -> None:
+        self._store, self._fresh = store, fresh
+        self._read: dict[tuple[str, str], pd.DataFrame] = {}
+        self._days: dict[str, frozenset[tuple[str, pd.Timestamp]]] = {}
+
+    def __call__(self, source: ledger.Source, kind: str) -> pd.DataFrame:
+        """One kind, with every declared column."""
+        if (source.id, kind) not in self._read:
+            parts = [part for _, part in claims_of(self._store, [source], kind, self._fresh)]
+            claims = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+            self._read[source.id, kind] = conform(kind, claims, whole=True)
+        return self._read[source.id, kind]
+
+    def fund_days(self, source: ledger.Source) -> frozenset[tuple[str, pd.Timestamp]]:
+        """The funds and the days of its lists of positions."""
+        if source.id not in self._days:
+            lists = self(source, "HOLDS")[["head", "known_from"]].drop_duplicates()
+            self._days[source.id] = frozenset(lists.itertuples(index=False, name=None))
+        return self._days[source.id]
 
 
 def claims_of(

@@ -92,19 +92,18 @@ def _refuse_rival_positions(new: Source, others: Sequence[Source], claims: Claim
     def positions(source: Source) -> pd.Series:
         return claims(source, "HOLDS").groupby(["head", "known_from", "lot"])["amount"].sum().round(2)
 
-    now = positions(new)
     for old in others:
         is_restated = old.series == new.series and old.exported != new.exported
         if "HOLDS" not in old.columns or old.edition in ("part", "addition") or is_restated:
             continue
-        was = positions(old)
-        if old.name == new.name != UNNAMED and len(
-            was.index.droplevel("lot").intersection(now.index.droplevel("lot"))
-        ):
+        if claims.fund_days(old).isdisjoint(claims.fund_days(new)):
+            continue
+        if old.name == new.name != UNNAMED:
             raise InputError(
                 f"Two files named {new.name} give the positions of one fund on one day. If they are two "
                 "funds', load each by itself with --fund; if two custodians' shares, with --edition part."
             )
+        was, now = positions(old), positions(new)
         lists = was.index.intersection(now.index).droplevel("lot").unique()
         ours, theirs = (rows[rows.index.droplevel("lot").isin(lists)] for rows in (now, was))
         if len(lists) and not ours.equals(theirs):

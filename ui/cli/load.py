@@ -132,7 +132,9 @@ def _keep_from_demo(graph: kg.Graph, paths: list[Path]) -> None:
 
 
 def _outcome(report: LoadReport) -> str:
-    lines = [line for found in report.tables if found.kind for line in _account(found)]
+    # A folder that grows would bury its new files under the old ones.
+    shown = [found for found in report.tables if found.file in report.new] or report.tables
+    lines = [line for found in shown if found.kind for line in _account(found)]
     if report.defaulted:
         lines.append(f"Newly in default ({len(report.defaulted):,}): {', '.join(report.defaulted)}")
     rows = [{"": kind, **asdict(counts)} for kind, counts in {**report.counts, "total": report.total}.items()]
