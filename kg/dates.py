@@ -8,7 +8,10 @@ from datetime import date, datetime, timedelta
 from kg.errors import InputError
 
 _TIME = re.compile(r"[T ]\s*\d{1,2}:\d{2}.*$|\.0+$", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2}))?)?[年月日号]?")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d{1,2})(?:[-/.月](\d{1,2})[日号]?|月)?|年)?")
+#: 2023年1-9月 and 9M2023. Months that do not start in January are no reporting period.
+_YEAR_TO_DATE = re.compile(r"(?P<year>\d{4})年0?1月?[-~—–至到](?P<month>\d{1,2})月份?")
+_MONTHS_FIRST = re.compile(r"(?P<month>\d{1,2})M-?(?P<year>\d{4})")
 _PACKED = re.compile(r"(\d{4})(\d{2})(\d{2})?")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
@@ -70,6 +73,8 @@ def _unambiguous(text: str) -> date | None:
     tight = text.replace(" ", "").upper()
     if found := _YEAR_FIRST.fullmatch(tight) or _PACKED.fullmatch(tight):
         return _date(*found.groups())
+    if found := _YEAR_TO_DATE.fullmatch(tight) or _MONTHS_FIRST.fullmatch(tight):
+        return _date(found["year"], found["month"], None)
     if _SERIAL.fullmatch(tight):
         return _EXCEL_EPOCH + timedelta(days=int(float(tight)))
     if found := _PERIOD.fullmatch(_PART_FIRST.sub(r"\2\1", tight)):

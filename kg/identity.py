@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from datetime import date
+
+from kg.dates import readings
 
 # Other brackets become round ones, and invisible characters go.
 _BRACKETS = str.maketrans("【】〔〕", "()()", "\u200b\u200c\u200d\u2060\ufeff")
@@ -9,11 +12,12 @@ _SPACE_BY_CJK = re.compile(r" (?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff]) ")
 _MARKET_FIRST = re.compile(r"(SH|SZ|IB|BJ)\.?(\d+)")
 
 _DATE_IN_NAME = re.compile(
-    r"(?:19|20)\d\d(?:[-_.年]?\d{1,2}(?:[-_.月]?\d{1,2}[日号]?)?月?)?年?"
+    r"(?:19|20)\d\d(?:[-_.年]?\d{1,2}(?:[-_.月]?\d{1,2}[日号]?)?月?|年|(?![\u4e00-\u9fff]))"
     r"(?:[-_ ]?(?:Q[1-4]|H[12]))?(?:[-_ ]?\d{4,6})?"
     r"|(?:\d{1,2}|[一二三四五六七八九十]{1,2})月(?:\d{1,2}日|[份末底])?|(?<![\d])[01]\d[0-3]\d(?![\d号期])"
     r"|(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|april|june|july"
-    r"|august|september|october|november|december)(?![a-z])|\(\d+\)|副本|\bcopy\b",
+    r"|august|september|october|november|december)(?![a-z])|\(\d+\)"
+    r"|副本|最新版?|最终版?|终版|修[正订改]版?|更[新正]版?|(?<![a-z])(?:copy|final|latest|revised|v\d+)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -43,5 +47,17 @@ def normalise_code(text: str) -> str:
 
 
 def undated_name(name: str) -> str:
-    """A file's name without the date or the mark of a copy, by which its editions differ."""
+    """A file's name without the date or the mark of a copy or a version, by which its editions differ."""
     return re.sub(r"\(\)", "", _DATE_IN_NAME.sub("", clean_name(name))).strip(" _-.")
+
+
+def day_in_name(name: str, by: date) -> date | None:
+    """The day or the month's end that a file's name gives, if that is not after the month of ``by``."""
+    name = clean_name(name)
+    full = re.search(
+        r"(?<!\d)20\d\d(?:[-_.年]?\d\d[-_.月]?\d\d|[-_.年]\d\d?[-_.月]\d\d?|[-_.年]\d\d?|\d\d)(?!\d)", name
+    )
+    day = readings(full[0].replace("_", "-"))[0] if full else None
+    if not full and (month := re.search(r"(?<!\d)(1[0-2]|0?[1-9])月", name)):
+        day = readings(f"{by.year - (int(month[1]) > by.month)}-{month[1]}")[0]
+    return day if day and (day.year, day.month) <= (by.year, by.month) else None

@@ -86,9 +86,9 @@ NODES: Mapping[str, NodeType] = {
     "Government": NodeType("A state owner, such as a 国资委 or a finance bureau."),
     "Agency": NodeType("A rating agency."),
     "Rating": NodeType(
-        "A grade on one scale: the domestic `long` or `short`, `chinabond`, `implied`, `yy`, `international` "
-        "(foreign agencies), `international_short`, `fitch_short`, `moodys`, `moodys_short` or `csrc`. "
-        "`notch` 1 is the best.",
+        "A grade on one scale: the domestic `long` or `short`, `chinabond`, `implied`, `yy`, `internal`, "
+        "`international` (foreign agencies), `international_short`, `fitch_short`, `moodys`, `moodys_short` "
+        "or `csrc`. `notch` 1 is the best.",
         {"name": "text", "scale": "text", "notch": "number"},
     ),
     "Industry": NodeType("An industry at any level."),

@@ -14,6 +14,7 @@ from kg.identity import normalise_code
 from kg.loading.aliases import BOND_TERMS
 from kg.readers.cells import each
 from kg.readers.table import FIRM, Table
+from kg.readers.vocabulary import word
 
 _MARKETS = {"IB": "银行间", "SH": "上海", "SZ": "深圳", "BJ": "北京"}
 _TERM_YEARS = {"up to 1y": 1.02, "1-3y": 3.02, "3-5y": 5.02, "5-7y": 7.02, "over 7y": np.inf}
@@ -24,7 +25,7 @@ def bonds(claims: Claims, table: Table) -> Entry:
     table = table.without(table["cancelled"], "its issue failed or was cancelled")
     table.require("code")
     table.require(*FIRM)
-    table = _with_own_grades(table)
+    table = _with_own_grades(_with_markets(table))
     known = table["start"].fillna(table["published"]).fillna(claims.exported)
     issuer = firm(claims, table, known)
     describe(claims, table, issuer)
@@ -35,6 +36,16 @@ def bonds(claims: Claims, table: Table) -> Entry:
     else:
         attributes(claims, table, "Bond", uid)
     return entry("Bond", uid, amount=table["amount"], currency=table["currency"])
+
+
+def _with_markets(table: Table) -> Table:
+    """The two exchanges give one number to different bonds, which only a column of markets tells apart."""
+    code = table["code"]
+    market = each(table["market"], lambda name: word("market", name))
+    shared = ~code.str.contains(".", regex=False) & (market.groupby(code).transform("nunique") > 1)
+    return replace(
+        table, values=table.values.assign(code=code.mask(shared & market.notna(), code + "." + market))
+    )
 
 
 def _with_own_grades(table: Table) -> Table:

@@ -17,6 +17,7 @@ def defaults(claims: Claims, table: Table) -> Entry:
     table.require("default_date")
     table.require(*FIRM, "code")
     day = table["default_date"]
+    table.refuse_future("default_date")
     known = table["published"].where(table["published"] > day, day)
     named = firm(claims, table, known)
     issuer = firm(claims, table, known, by_bond=True) if named.isna().any() else named
@@ -44,14 +45,15 @@ def _in_default(claims: Claims, table: Table) -> Table:
         table.refuse(table["defaulted"].isna() & table["default_date"].notna(), "defaulted", problem)
         failed = table["defaulted"].fillna(False).astype(bool)
         reason = f"its {' '.join(table.headers['defaulted'].split())} does not say yes"
-    elif kinds_header and not any(map(_names_default, (table.headers["default_date"], kinds_header))):
-        failed = each(table["event_kind"], lambda kind: word("default", kind)) == "yes"
-        failed |= table["event_kind"].isna() & each(table["summary"], lambda text: word("default", text)).eq(
-            "yes"
+    elif any(map(_names_default, (table.headers["default_date"], kinds_header))):
+        failed, reason = pd.Series(True, index=table.values.index), ""
+    else:
+        denied = each(table["summary"], lambda text: word("denial", text)).notna()
+        kinds = table["event_kind"].fillna(table["summary"]) if kinds_header else None
+        failed = (
+            ~denied if kinds is None else ~denied & each(kinds, lambda kind: word("default", kind)).notna()
         )
         reason = "its event is no default of the firm itself"
-    else:
-        failed, reason = pd.Series(True, index=table.values.index), ""
     # A list that also says no has looked on those days too. A list of news has not looked for defaults.
     days = table["default_date"].dropna()
     if len(days) and ("defaulted" in table or failed.mean() > 0.5):

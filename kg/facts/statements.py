@@ -10,8 +10,9 @@ from kg.columns import among
 from kg.facts.claims import Claims, Entry, entry
 from kg.facts.companies import describe
 from kg.facts.parties import firm, key
+from kg.readers.cells import each
 from kg.readers.table import FIRM, Table
-from kg.readers.vocabulary import INDICATORS, TYPES
+from kg.readers.vocabulary import INDICATORS, TYPES, word
 
 #: Months from a period's end to the legal deadline of its report: 30 April, 31 August, 31 October, 30 April.
 _MONTHS_TO_DEADLINE = {3: 1, 6: 2, 9: 1, 12: 4}
@@ -24,6 +25,7 @@ def with_periods(table: Table) -> Table:
     """``table`` with each row's true ``period_end``, and without the rows that are no period's report."""
     table.require(*FIRM, "code")
     table.require("period_end")
+    table = _with_basis_of_names(table)
     period = table["period_end"]
     if "quarter" in table:
         months = (period.dt.year - 1970) * 12 + table["quarter"].astype("float64") * 3
@@ -37,6 +39,20 @@ def with_periods(table: Table) -> Table:
         )
     table = table.without(opening, "it is an opening balance, which repeats the year before")
     return table.without(table["report_type"] == "single_quarter", "it is one quarter, not the year to date")
+
+
+def _with_basis_of_names(table: Table) -> Table:
+    """甲公司(合并) and 甲公司(本部) are one firm's accounts on two bases."""
+    marked = table["company"].str.contains(r"\((?:合并|本部|母公司)(?:口径|报表)?\)$")
+    if not marked.any():
+        return table
+    name, _, basis = (column for _, column in table["company"][marked].str.rpartition("(").items())
+    bases = each(basis, lambda words: word("report_type", words))
+    changed = {
+        "company": table["company"].mask(marked, name),
+        "report_type": table["report_type"].mask(marked, bases),
+    }
+    return replace(table, values=table.values.assign(**changed))
 
 
 def statements(claims: Claims, table: Table) -> Entry:
@@ -69,7 +85,6 @@ def report_figures(claims: Claims, table: Table, uid: pd.Series) -> Entry:
     # A report's true date, from any file, replaces a deadline. A restatement's date is not the report's.
     due = _published(table).isna().astype("boolean").mask(basis.str.endswith("adjusted"))
     dating = {"due": due, "bare": only_dates or None}
-    chinese = not "".join(table.headers[name] for name in table.figures).isascii()
     currency = pd.Series(dtype="str") if table.kind == "bonds" else table["currency"]
     about = {
         "period_end": period,
@@ -77,7 +92,7 @@ def report_figures(claims: Claims, table: Table, uid: pd.Series) -> Entry:
         "audited": table["audited"],
         "audit_opinion": table["audit_opinion"],
         "basis": pd.Series("parent", index=basis.index[basis.str.startswith("parent")], dtype="str"),
-        "currency": currency.reindex(period.index).fillna("CNY") if chinese else currency,
+        "currency": currency.reindex(period.index).fillna("CNY") if _is_chinese(table) else currency,
     }
     claims.node("Statement", statement, known, **about, **dating, **dict(table.figures.items()))
     claims.edge("REPORTED", uid, statement, known, weak=True, **dating)
@@ -129,11 +144,18 @@ def _refuse_rivals(table: Table, statement: pd.Series, known: pd.Series) -> None
 def _months(table: Table) -> pd.Series:
     """Chinese reports run from 1 January.
 
-    A period that ends in another month than a quarter's, or is headed as a year's end, is a fiscal year.
+    Elsewhere a period that ends in another month than a quarter's is a fiscal year, as is one so headed.
     """
-    month = table["period_end"].dt.month
-    yearly = _WHOLE_YEAR.search(table.headers.get("period_end", "")) and "quarter" not in table
-    return table["months"].fillna(12 if yearly else month.where(month.isin(_MONTHS_TO_DEADLINE), 12))
+    month, header = table["period_end"].dt.month, table.headers.get("period_end", "")
+    if _WHOLE_YEAR.search(header) and "quarter" not in table:
+        return table["months"].fillna(12)
+    return table["months"].fillna(
+        month if _is_chinese(table) else month.where(month.isin(_MONTHS_TO_DEADLINE), 12)
+    )
+
+
+def _is_chinese(table: Table) -> bool:
+    return not "".join(table.headers[name] for name in table.figures).isascii()
 
 
 def _month_ends(months: np.ndarray, index: pd.Index) -> pd.Series:

@@ -26,6 +26,7 @@ _READERS: Mapping[str, Callable[[Claims, Table], Entry]] = {
 
 def claim_table(claims: Claims, table: Table) -> Entry:
     """Claim all that ``table`` says, and return the claims that its rows are there for."""
+    table = table.without(table["status"] == "void", "its status says that it is not, or not yet, a fact")
     if table.kind == "statements":
         table = with_periods(table)
     main = table

@@ -1,5 +1,6 @@
 """Guarantees, stakes, offices, branches, supply and other ties between two parties."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -10,12 +11,13 @@ from kg.facts.parties import firm, party, several, uids
 from kg.facts.statements import publication
 from kg.readers.table import FIRM, Table
 
+_HOLDER = re.compile("股东|holder|owner", re.IGNORECASE)
+#: Lists on so many days, none of which repeats a bond, are purchases.
+_FEW_LISTS = 3
+
 
 def guarantees(claims: Claims, table: Table) -> Entry:
     known, span = _when(claims, table)
-    # A guarantee that a report calls fulfilled had ended by the day that the report describes.
-    by = table["period_end"].fillna(known)
-    span["end"] = span["end"].mask(table["fulfilled"].fillna(False) & ~(span["end"] <= by), by)
     bond = mention_bond(claims, table, pd.Series(dtype="str"), known)
     if "guarantor" in table:
         table.require("guarantor")
@@ -51,7 +53,9 @@ def ownership(claims: Claims, table: Table) -> Entry:
         owned = _end(claims, table, "owned", known, beside=uids("Company", table["owner"]))
         about = {"label": table["owner_type"], "ids": table["owner_id"]}
         owner = party(claims, table["owner"], known, beside=owned, anyone=True, **about)
-        listed_by = "tail"
+        # 投资方 and 母公司 beside their holdings give an investor's list, and 股东 a firm's.
+        of_investor = "owned" in table and not _HOLDER.search(table.headers.get("owner", "owner"))
+        listed_by = "head" if of_investor else "tail"
     else:
         owner, owned = _ends(claims, table, "owner", "owned", known)
         listed_by = "head"
@@ -114,6 +118,13 @@ def portfolios(claims: Claims, table: Table) -> Entry:
     known = table["date"].fillna(claims.exported)
     issuer = firm(claims, table, known)
     held = mention_bond(claims, table, issuer, known).fillna(issuer)
+    table.refuse_future("date")
+    if table.headers.get("date", "").strip().casefold() in ("日期", "date") and held.is_unique:
+        days = known.groupby(table["portfolio"]).transform("nunique")
+        problem = (
+            "each bond stands on one day only, as purchases do. If these are whole lists, head it 持仓日期"
+        )
+        table.refuse(days >= _FEW_LISTS, "date", problem)
     portfolio = uids("Portfolio", table["portfolio"])
     claims.node("Portfolio", portfolio, known, weak=True, name=table["portfolio"])
     money = _money(table, table["amount"])
@@ -138,7 +149,11 @@ def _when(claims: Claims, table: Table) -> tuple[pd.Series, dict[str, pd.Series]
         due, latest = publication(table), period.mask(period < claims.exported, claims.exported)
         due = due.mask(due > latest, latest)
         known = known.fillna(due.where(period.dt.is_quarter_end, period))
-    return known.fillna(table["date"]).fillna(start).fillna(claims.exported), {"start": start, "end": end}
+    known = known.fillna(table["date"]).fillna(start).fillna(claims.exported)
+    # A tie that is called fulfilled or over had ended by the day that the list describes.
+    over = table["fulfilled"].fillna(False).astype(bool) | (table["status"] == "ended")
+    by = period.fillna(known)
+    return known, {"start": start, "end": end.mask(over & ~(end <= by), by)}
 
 
 def _list(table: Table, listed_by: str) -> dict[str, Any]:

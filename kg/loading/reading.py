@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
@@ -149,6 +150,9 @@ def _read_sheets(found: Found, options: Options, exported: date | None) -> _Shee
         else:
             sheets.read.append((sheet, made))
             sheets.notes += made.notes
+    for summary in [each for each in sheets.read if _is_summary(each, sheets.read)]:
+        sheets.read = [each for each in sheets.read if each is not summary]
+        sheets.notes.append(f"{summary[0].place} was ignored: it sums up another sheet.")
     largest = max((len(sheet.cells) for sheet, _ in sheets.read), default=0)
     for sheet, fault in faulty:
         if len(sheet.cells) > min(_SIDE_SHEET_ROWS, largest / 10):
@@ -156,6 +160,21 @@ def _read_sheets(found: Found, options: Options, exported: date | None) -> _Shee
         sheets.unknown.append((unrecognised(sheet), fault))
     sheets.notes += [f"Ignored {error}" for _, error in sheets.unknown]
     return sheets
+
+
+def _is_summary(one: tuple[Sheet, ReadSheet], all_read: list[tuple[Sheet, ReadSheet]]) -> bool:
+    """Whether a sheet's amounts are other sheets' over again, as their total and its name or columns show."""
+    sheet, table = one[0], one[1].tables[0]
+    others = [
+        made.tables[0] for other, made in all_read if other is not sheet and not word("sheet", other.name)
+    ]
+    alike = [other for other in others if other.kind == table.kind and "amount" in other]
+    if "amount" not in table or table.kind == "bonds" or not alike:
+        return False
+    is_shorter = len(table.values) < sum(len(other.values) for other in alike)
+    same_total = math.isclose(table["amount"].sum(), sum(other["amount"].sum() for other in alike))
+    by_issuer = "code" not in table and all("code" in other for other in alike)
+    return same_total and (by_issuer or (is_shorter and bool(word("sheet", sheet.name))))
 
 
 def _claim_folder(claims: Claims, found: Found, folder: Path, options: Options) -> Understanding:

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from kg.identity import day_in_name
 from kg.loading.inputs import Found, Options
 from kg.loading.reading import Reading, read
 from kg.readers.remarks import read_name
 from kg.store.ledger import UNNAMED, Source, in_force
+
+#: The kinds of table that show how things stood on one day.
+_AS_IT_STOOD = {"portfolios", "guarantees", "ownership", "officers", "companies"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Seque
     twins = [each for each in loaded if _is_twin(each, found, options)]
     twins.sort(key=lambda each: (each.exported, _is_at(each, found)))
     if not twins:
-        return Arrival(read(found, options))
+        return Arrival(_read_in_its_place(found, options, batch, loaded))
     # Format 1 gave an unchanged file every date with which it was loaded. The first is the true one.
     by_then = [
         each for each in twins if each.format > 1 and each.exported <= (options.as_of or each.exported)
@@ -70,6 +74,36 @@ def arrive(found: Found, options: Options, batch: Sequence[Found], loaded: Seque
     notes.append(f"{found.name} was loaded before, and {how}.")
     replaced = [each for each in twins if each == twin or each.format == 1]
     return Arrival(replace(reading, source=source, notes=notes), replaces=replaced)
+
+
+def _read_in_its_place(
+    found: Found, options: Options, batch: Sequence[Found], loaded: Sequence[Source]
+) -> Reading:
+    """May's file is no newer than June's for being loaded beside it, or after it."""
+    reading = read(found, options)
+    source = reading.source
+    own = day_in_name(found.name, source.exported)
+    siblings = [(each.name, source.exported) for each in batch] + [
+        (each.name, each.exported) for each in loaded
+    ]
+    days = (
+        day_in_name(name, by)
+        for name, by in siblings
+        if own and replace(source, name=name).series == source.series
+    )
+    if not own or not any(day and day > own for day in days):
+        return reading
+    namesakes = [each.exported for each in in_force(loaded) if each.name == found.name]
+    # In other tables the date in a name may be that of their events, and not of the export.
+    if not namesakes and _AS_IT_STOOD.isdisjoint(source.kinds):
+        return reading
+    day = max(namesakes, default=own)
+    if day >= source.exported:
+        return reading
+    reading = read(found, replace(options, as_of=day))
+    return replace(
+        reading, notes=[f"{found.name} is dated {day}, since a later edition follows it.", *reading.notes]
+    )
 
 
 def _is_twin(source: Source, found: Found, options: Options) -> bool:

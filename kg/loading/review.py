@@ -1,5 +1,6 @@
 """A look at what a change will do, before anything is written: its accounts, its news and its doubts."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
@@ -39,6 +40,7 @@ class Review:
         for at, account in enumerate(self._accounts):
             if account.entry and account.entry.kind == outcome.kind:
                 self._closed[at] = account.closed(self._change.aliases, money)
+                self.notes += _unexplained(self._closed[at])
         news = {"Company": self._unknown_issuers, "HOLDS": self._unknown_bonds, "DEFAULTED": self._defaults}
         news |= dict.fromkeys(LISTED, self._endings)
         if outcome.kind in news:
@@ -98,6 +100,16 @@ class Review:
         if len(ended):
             pairs = [" → ".join(map(self._name, ends)) for ends in ended[["head", "tail"]].head(3).to_numpy()]
             yield f"Ended: {count(len(ended), LISTED[outcome.kind])}, such as {', '.join(pairs)}."
+
+
+def _unexplained(table: Understanding) -> Iterator[str]:
+    for sums in table.money:
+        accounted = (sums.in_graph or 0) + sums.repeated + sums.skipped
+        if not math.isclose(accounted, sums.in_file, rel_tol=1e-4):
+            yield (
+                f"{table.place}: the graph does not have all of {sums.column} as this file gives it. Other "
+                "rows or files dispute those figures, are later, or give them consolidated and in yuan."
+            )
 
 
 def _some(names: Sequence[str], most: int = 10) -> str:

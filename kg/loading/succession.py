@@ -7,7 +7,6 @@ import pandas as pd
 
 from kg.columns import among_rows
 from kg.errors import InputError
-from kg.formats import count
 from kg.loading.lists import LISTED, subjects
 from kg.loading.stored import ClaimsOf
 from kg.schema import RELATIONS, WHOLE_STAKE
@@ -61,14 +60,14 @@ def _verdict(kind: str, new: Source, old: Source, claims: ClaimsOf) -> _Verdict 
             return "addition"
         if not only_news and (repeated.any() or kind != "GUARANTEES"):
             return "complete" if later is new else None
-    elif repeated.all():
+    elif among_rows(was, now, [*tie, *was.columns.intersection(["amount"])]).all():
         return None
     elif overfull and later is new:
         return "complete"
     elif not repeated.any() or later is old:
         return "apart"
     raise InputError(
-        f"{later.name} of {later.exported} leaves out {count(int((~repeated).sum()), LISTED[kind])} that "
+        f"{later.name} of {later.exported} leaves out or changes {LISTED[kind]}s that "
         f"{earlier.name} of {earlier.exported} gives for the same firms. If {new.name} is a whole list, load "
         "it by itself with --edition complete; if it only adds to the other, with --edition addition."
     )

@@ -68,6 +68,8 @@ def each(cells: pd.Series, read: Callable[[Any], Any], dtype: str = "str") -> pd
 
 
 def _brief(words: str) -> str:
+    """The start of a cell. What follows a tab may be context that was joined to it."""
+    words = words.partition("\t")[0]
     return words if len(words) <= 60 else f"{words[:40]}…"
 
 
@@ -87,8 +89,11 @@ def date_order(columns: list[pd.Series]) -> DateOrder | None:
 
 def dates(cells: pd.Series, order: DateOrder | None) -> pd.Series:
     def read(cell: object) -> date | None:
-        # Wind exports a missing date as Excel's day zero.
-        if text(cell).startswith(("1899-12-3", "1900-01-00", "0000-00-00", "00:00:00")) or text(cell) == "0":
+        # Wind exports a missing date as Excel's day zero, and databases an open end as the year 9999.
+        if (
+            text(cell).startswith(("1899-12-3", "1900-01-00", "0000-00-00", "00:00:00", "9999"))
+            or text(cell) == "0"
+        ):
             return None
         day_first, month_first = readings(cell)
         found = (
@@ -100,6 +105,8 @@ def dates(cells: pd.Series, order: DateOrder | None) -> pd.Series:
             raise ValueError(
                 "could be day-first or month-first. Write YYYY-MM-DD, or set `dates` in a mapping"
             )
+        if re.search(r"\d(E|F|预测|预计)$", text(cell)):
+            raise ValueError("is a forecast, which would be taken for a fact. Remove it")
         if not found:
             raise ValueError("is not a date. Write it as YYYY-MM-DD")
         return found.pop()

@@ -15,6 +15,7 @@ SCALES = {
     "chinabond": ["AAA+", "AAA", "AAA-", *_LONG[1:]],
     "implied": ["AAA+", "AAA", "AAA-", "AA+", "AA", "AA(2)", *_LONG[3:]],
     "international": _LONG,
+    "internal": _LONG,
     "international_short": _SHORT,
     "fitch_short": ["F1+", "F1", "F2", "F3"],
     "moodys": ["Aaa", *(f"{g}{n}" for g in ("Aa", "A", "Baa", "Ba", "B", "Caa") for n in "123"), "Ca", "C"],
@@ -28,7 +29,7 @@ _SHADES = ("CC+", "CC-", "C+", "C-")
 _TELLING = ("moodys", "moodys_short", "fitch_short", "chinabond", "implied")
 _UNRATED = re.compile(r"|0|N\.?R\.?|WR|WD|UNRATED|NOTRATED|WITHDRAWN|[未无]评级|(终止|撤销|暂停)(评级)?")
 #: Marks of a provisional, unsolicited, structured or technology rating, and of a watch.
-_MARKS = re.compile(r"^\(P\)|^YY|\(?(PI|SF|SPC|STI|SO|U)\)?$|\*[-+]?$")
+_MARKS = re.compile(r"^\(P\)|^YY|\(?(PI|SF|SPC|STI|SO|U|G)\)?$|\*[-+]?$")
 _WITH_OUTLOOK = re.compile(r"(.+?)\s*[/,;(\s]\s*((?:[\u4e00-\u9fff]|[A-Za-z]{5}).*?)\)?")
 
 

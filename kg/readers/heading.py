@@ -62,9 +62,13 @@ def _main_row(rows: list[list[str]], rule: TableRule) -> int:
     """The first row with most headers that we know."""
     known = [known_headers(row, rule) for row in rows]
     at = known.index(max(known))
-    if known[at] < 2:
+    # A balance sheet with two sides has two items in a row, and figures beside them.
+    if known[at] < 2 or any(map(_FIGURE.fullmatch, rows[at])):
         fullest = max(range(len(rows)), key=lambda number: (known[number], len(set(rows[number]) - {""})))
-        at = next((number for number, row in enumerate(rows) if _heads_periods(row)), fullest)
+        fullest = at if known[at] >= 2 else fullest
+        at = next(
+            (number for number, row in enumerate(rows) if _heads_periods(row, rows[number + 1 :])), fullest
+        )
     # CSMAR gives a row of codes and a row of names, and either may be the one that we know best.
     return at - 1 if at and _is_translation(rows[at - 1], rows[at], rule) else at
 
@@ -73,17 +77,14 @@ def _names_an_item(header: Header) -> bool:
     return header.known or parse_header(header.doubted).known
 
 
-def _heads_periods(row: list[str]) -> bool:
+def _heads_periods(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row has periods across it, over a statement that has its items down the side."""
-    cells = [cell for cell in row[1:] if cell]
-    periods = [
-        cell for cell in cells if (_said(cell) or Qualifiers()).period or word("measure", folded(cell))
-    ]
-    return (
-        len(periods) * 2 >= len(cells) > 0
-        and not _is_labelled(row)
-        and parse_header(row[0]).item not in INDICATORS
+    has_periods = any(
+        (_said(cell) or Qualifiers()).period or word("measure", folded(cell)) for cell in row[1:] if cell
     )
+    if not has_periods or _is_labelled(row) or parse_header(row[0]).item in INDICATORS:
+        return False
+    return any(parse_header(cell).item in INDICATORS for other in below for cell in other[:2])
 
 
 def _has_merge(grid: Grid, row: int) -> bool:

@@ -107,7 +107,7 @@ def _first_cells(sheet: Sheet, at: int) -> list[str]:
 
 
 def _by_subject(sheet: Sheet, kind: TableKind, columns: dict[str, int], rules: Rules) -> dict[str, int]:
-    """``columns``, once the cells have shown whether the rows are about bonds."""
+    """``columns``, once each has been seen beside the others and the rows have shown their subject."""
     accepted = kind.accepted()
     codes = _first_cells(sheet, columns["stock_code"]) if "stock_code" in columns else []
     of_bonds = bool(codes) and all(re.fullmatch(BOND_CODE, code.upper()) for code in codes)
@@ -119,6 +119,10 @@ def _by_subject(sheet: Sheet, kind: TableKind, columns: dict[str, int], rules: R
         columns = {name: at for name, at in columns.items() if at not in names}
         if names and "bond_name" in accepted:
             columns.setdefault("bond_name", names[0])
+    # Beside a start, 截止日期 is the end of the term, and not the day of the list.
+    cut_off = "period_end" in columns and sheet.headers[columns["period_end"]].keys[0] == "截止日期"
+    if cut_off and "start" in columns and "end" in accepted and "end" not in columns:
+        columns["end"] = columns.pop("period_end")
     if "grade" in columns:
         whose = "bond_rating" if "code" in columns and "bond_rating" in accepted else "rating"
         columns.setdefault(whose, columns.pop("grade"))
@@ -130,6 +134,8 @@ def _constants(sheet: Sheet, part: Part, kind: TableKind, columns: Mapping[str, 
     said = sheet.remarks.about
     when = said.period if kind.name == "statements" else said.day or said.period
     titled = {**sheet.remarks.constants, "report_type": said.basis, kind.dated_by: when}
+    if "rating" in columns and word("title", " ".join([sheet.file, sheet.name, *sheet.titles])) == "implied":
+        titled["rating_type"] = None if "主体" in sheet.headers[columns["rating"]].name else "implied"
     if not columns.keys().isdisjoint(["stock_code", "company_id", "credit_code", "code", "guarantor"]):
         # 编制单位 over a list of many firms is whoever made the list.
         titled.pop("company", None)

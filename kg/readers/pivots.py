@@ -42,6 +42,7 @@ def upright(
     items = next((at for at in cells.columns[:6] if _lists_items(headers[at], cells[at])), None)
     if items is None:
         return None
+    cells = _one_sided(headers, cells, items)
     others = [at for at in cells.columns if at != items]
     values = [at for at in others if _period(headers[at]) or word("measure", folded(headers[at].name))]
     keys = [at for at in others if at not in values and _is_key(headers[at])]
@@ -59,7 +60,7 @@ def upright(
     for row in cells.index[~unique]:
         first = cells.index[(subject == subject[row]) & (labels == labels[row])][0]
         if parse_header(labels[row]).known and not cells.loc[row, values].equals(cells.loc[first, values]):
-            raise InputError(f"{place}, rows {first} and {row}: both give {labels[row]}. Remove one.")
+            raise InputError(f"{place}: two rows give {labels[row]} different figures. Remove one.")
 
     order = pd.Index(labels.unique())
     firsts = cells[keys].ffill()[~subject.duplicated()].set_axis(subject.unique())
@@ -85,9 +86,20 @@ def upright(
     return _without_empty(new, turned.set_axis(range(1, len(turned) + 1)), origins, unread)
 
 
+def _one_sided(headers: Sequence[Header], cells: pd.DataFrame, items: int) -> pd.DataFrame:
+    """A balance sheet that has its liabilities beside its assets, with them underneath."""
+    for right in cells.columns[items + 2 :]:
+        width = right - items
+        left_heads, right_heads = ([h.text for h in headers[at + 1 : at + width]] for at in (items, right))
+        if left_heads == right_heads and _lists_items(headers[right], cells[right]):
+            left, other = cells.iloc[:, :right], cells.iloc[:, right : right + width]
+            return pd.concat([left, other.set_axis(left.columns[items:], axis="columns")], ignore_index=True)
+    return cells
+
+
 def _lists_items(header: Header, column: pd.Series) -> bool:
     # The first row of a single statement may be taken for its header, and be the firm's name or the period.
-    if header.item not in (None, "company", "period_end", "report_type", "kind"):
+    if header.item not in (None, "company", "period_end", "report_type", "kind", *INDICATORS):
         return False
     labels = texts_of(column.head(_FIRST_ROWS)).unique().tolist()
     known = sum(parse_header(label).item in INDICATORS for label in labels if len(label) < 60)

@@ -56,6 +56,8 @@ def recognise(sheet: Sheet, part: Part, rules: Rules) -> Layout:
     if best:
         possible = [each for each in possible if each.overrules(best)]
         if best.decisive or not possible:
+            if not given:
+                _refuse_look_alikes(sheet, best.layout)
             _refuse_twins(sheet, best.layout, rules)
             _refuse_doubts(sheet, best.layout, rules)
             return best.layout
@@ -119,7 +121,7 @@ def _events_are_defaults(sheet: Sheet, layout: Layout) -> bool:
     if "summary" not in layout.columns:
         return False
     summaries = sheet.cells[layout.columns["summary"]].dropna().head(2000).map(text)
-    told = [word("event", summary) or word("default", summary) == "yes" for summary in summaries]
+    told = [(word("event", each) or "违约" in each) and not word("denial", each) for each in summaries]
     return sum(map(bool, told)) >= 0.8 * max(len(told), 1)
 
 
@@ -149,6 +151,16 @@ def _contradicted(sheet: Sheet, candidate: _Candidate, rules: Rules) -> bool:
     return any(against.intersection(header.keys) for header in headers)
 
 
+def _refuse_look_alikes(sheet: Sheet, layout: Layout) -> None:
+    kind = layout.kind
+    headers = " ".join(header.keys[0] for header in sheet.headers)
+    if kind.mistaken and re.search(kind.mistaken, headers):
+        raise UnknownTable(
+            f"{sheet.place} looks like a list of {kind.mistaken_for}. If it is a table of {kind.name} after "
+            "all, give that as its `kind` in a mapping."
+        )
+
+
 def _refuse_twins(sheet: Sheet, layout: Layout, rules: Rules) -> None:
     read = {folded(sheet.headers[at].text): at for at in layout.columns.values()}
     for at in layout.part.columns:
@@ -166,6 +178,12 @@ def _refuse_twins(sheet: Sheet, layout: Layout, rules: Rules) -> None:
 
 def _refuse_doubts(sheet: Sheet, layout: Layout, rules: Rules) -> None:
     """Guarantees without their amounts are as wrong as guarantees with the wrong ones."""
+    odd = [title for title in (*sheet.titles, sheet.name) if word("title", title) == "other_figures"]
+    if layout.kind.name == "statements" and odd and "report_type" not in sheet.rule.constants:
+        raise UnknownTable(
+            f"{sheet.place}: {odd[0]!r} says that these are not reported figures for the year to date. If "
+            'they are, give the constant report_type = "consolidated" in a mapping.'
+        )
     for header, name in _doubted(sheet, layout, rules):
         if name in _ESSENTIAL and name not in layout.fields:
             raise InputError(

@@ -24,6 +24,17 @@ _UNIT_PATTERNS = [
     r"^(.*)$",
 ]
 _CURRENCY = re.compile(r"(?:币种|货币|currency) *[:为] *(\w+)", re.IGNORECASE)
+_NOTE_MARK = re.compile(
+    r"^(?:[附备]?注\d?|说明|(?:数据|资料)?来源|notes?|sources?)? ?:? ?(?:\d[.、)])?", re.IGNORECASE
+)
+_SUBJECT_ENDS = re.compile(
+    r"单位|币种|以(?!上)|为|按|采用|母公司|\(|\b(?:in|units?|currency)\b", re.IGNORECASE
+)
+_WHOLE_TABLE = re.compile(
+    r"(?:本表|上表|表[中内]|以上|上述|所有|全部|各项|财务|报表|金额|数据|数值|货币|均|的|其[余他]|除.*|[如若无未].*[明注]"
+    r"|amounts?|figures?|values?|all|are|is|stated|expressed|shown|\W)*",
+    re.IGNORECASE,
+)
 _CLAUSES = re.compile(r"[,;。\n]")
 _LABELLED = re.compile(r"([^\s:,;()]+(?: name)?) *: *(.+?)(?=\s+[^\s:]+:|[;\n]|$)", re.IGNORECASE)
 _DAY = re.compile(rf"(?:截[至止](?:日期)?|日期|as (?:of|at)|date) *:? *({WHEN})", re.IGNORECASE)
@@ -87,6 +98,17 @@ def read_name(name: str, *, of_sheet: bool) -> Remarks:
     period = re.search(r"(?:19|20)\d\d年?(?:[年中]报|半年报|[一三]季报)", name)
     said = phrase(name if of_sheet and not period else period[0] if period else "") or Qualifiers()
     return Remarks(Qualifiers(unit=unit, period=said.period, basis=_basis(name)))
+
+
+def is_of_some_rows(note: str, headers: Sequence[Header]) -> bool:
+    """Whether a footnote gives a unit or a basis for something less than the table or a whole column."""
+    for clause in _CLAUSES.split(note):
+        says_something = units_in(clause) or _basis(clause) == "parent"
+        if says_something and not _named_columns(clause, headers):
+            subject = _SUBJECT_ENDS.split(_NOTE_MARK.sub("", clause.strip()))[0]
+            if not _WHOLE_TABLE.fullmatch(subject) and not parse_unit(subject):
+                return True
+    return False
 
 
 def units_in(text: str) -> list[Unit]:

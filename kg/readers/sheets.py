@@ -14,10 +14,10 @@ from kg.readers.headers import Header, parse_header
 from kg.readers.heading import read_heading
 from kg.readers.mapping import Mapping as MappingFile
 from kg.readers.mapping import TableRule
-from kg.readers.margins import find_notes, find_repeats
+from kg.readers.margins import find_notes, find_repeats, refuse_further_tables
 from kg.readers.pivots import upright
 from kg.readers.qualifiers import Qualifiers
-from kg.readers.remarks import Remarks, read_name, read_remarks
+from kg.readers.remarks import Remarks, is_of_some_rows, read_name, read_remarks
 from kg.readers.understanding import place
 from kg.readers.vocabulary import vendor_rates
 from kg.readers.workbooks import Grid
@@ -125,6 +125,7 @@ def _finished(sheet: Sheet) -> Sheet:
     # A workbook's column of plain numbers or plain text is read many times faster once it has that type.
     columns = {at: without_blanks(column.infer_objects()) for at, column in sheet.cells.items()}
     cells = pd.DataFrame(columns, index=sheet.cells.index).dropna(how="all")
+    refuse_further_tables(cells, sheet.headers, read_remarks(sheet.titles, sheet.headers), sheet.place)
     notes = find_notes(cells)
     cells = cells.drop(index=list(notes))
     names = [sheet.name, PurePath(sheet.file).stem]
@@ -134,11 +135,14 @@ def _finished(sheet: Sheet) -> Sheet:
         skipped = find_repeats(cells, sheet.headers)
         sheet = replace(sheet, cells=cells.drop(index=list(skipped)), skipped=skipped)
 
-    last = cells.index.max() if len(cells) else 0
-    # A remark between the rows may give the rows under it another unit, so it must agree with the title.
-    inside = [note for row, note in notes.items() if row < last]
-    below = [note for row, note in notes.items() if row > last]
-    remarks = read_remarks([*sheet.titles, *inside], sheet.headers).over(read_remarks(below, sheet.headers))
+    if partial := next((note for note in notes.values() if is_of_some_rows(note, sheet.headers)), None):
+        raise InputError(
+            f"{sheet.place}: the note {partial!r} gives some rows another unit, currency or basis. Say that "
+            "in a column (单位, 币种 or 报表类型), and remove the note."
+        )
+    remarks = read_remarks(sheet.titles, sheet.headers).over(
+        read_remarks(list(notes.values()), sheet.headers)
+    )
     remarks = remarks.over(read_name(names[0], of_sheet=True)).over(read_name(names[1], of_sheet=False))
     headers = [
         replace(header, about=header.about.over(Qualifiers(unit=remarks.units.get(at))))

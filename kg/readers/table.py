@@ -64,6 +64,9 @@ class Table:
             with self.blaming(name):
                 raise CellError(wrong.idxmax(), problem)
 
+    def refuse_future(self, name: str) -> None:
+        self.refuse(self[name] > pd.Timestamp.today(), name, "it is in the future")
+
     def require(self, *choices: str) -> None:
         """Stop at the first row that has none of these fields."""
         present = [name for name in choices if name in self] or [choices[0]]

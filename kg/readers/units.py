@@ -42,7 +42,7 @@ class Unit:
 @lru_cache(maxsize=10_000)
 def parse_unit(text: str) -> Unit | None:
     """The unit that ``text`` names, such as 亿元, 万美元, "RMB million" or %; None if it names none."""
-    key = re.sub(r"^(金额|货币)?单位|^units?|^in|[()\[\],’]", "", folded(text))
+    key = re.sub(r"^(金额|货币)?单位|^折合?|^units?|^in|[()\[\],’]", "", folded(text))
     if key in _PERCENT:
         return Unit(0.01, measures="rate")
     if key in _BASIS_POINTS:

@@ -62,6 +62,8 @@ class TableKind:
     signs: str = ""
     hint: str = ""
     dated_by: str = ""
+    mistaken: str = ""
+    mistaken_for: str = ""
     ignored: list[str] = field(default_factory=list)
     headers: Mapping[str, list[str]] = field(default_factory=dict)
     hinted: Mapping[str, list[str]] = field(default_factory=dict)
@@ -69,7 +71,7 @@ class TableKind:
 
     def accepted(self) -> list[str]:
         figures = INDICATORS if self.figures != "none" else ()
-        return [*expanded(self.fields), "exported", "unit", *figures]
+        return [*expanded(self.fields), "exported", "unit", "status", *figures]
 
     def lacking(self, present: Iterable[str]) -> list[str]:
         """The needs that ``present`` does not meet, each as its first choice."""

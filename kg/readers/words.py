@@ -21,6 +21,10 @@ def read_word(kind: str, cell: object) -> str | bool | None:
     if kind == "credit_code":
         return _credit_code(normalise_code(words))
     if kind in ("name", "names"):
+        if (filler := word("nobody", words)) == "ditto":
+            raise ValueError("stands for another row's name. Write the name out")
+        if filler:
+            return None
         return clean_name(words.replace("\n", ";") if kind == "names" else words) or None
     if kind not in WORDS:
         return words

@@ -107,7 +107,7 @@ def test_a_footnote_may_give_one_column_its_own_unit(tmp_path):
     ("text", "message"),
     [
         (
-            "单位：万元\n公司名称,年度,总资产\n甲公司,2019,5\n单位：亿元\n乙公司,2019,5\n",
+            "财务数据（万元）\n单位：亿元\n公司名称,年度,总资产\n甲公司,2019,5\n",
             "its unit is unclear",
         ),
         ("公司名称,年度,总资产\n甲公司,2019,1500000\n", "could be 元, 万元 or 亿元"),
