@@ -13,6 +13,7 @@ from kg.columns import positions
 from kg.errors import InputError
 from kg.snapshot import Snapshot
 from kg.views.peers import MARKET, peer_groups, peer_medians, peers_of
+from kg.views.tables import main_currency
 from risk.datasets.dataset import Dataset
 from risk.datasets.describing import Reading, describe, statement_periods
 from risk.datasets.neighbourhood import Neighbourhood
@@ -49,6 +50,7 @@ def scene_tables(snapshot: Snapshot, ids: pd.Index, reading: Reading) -> dict[st
         "features": pd.DataFrame([vars(feature) for feature in data.features.values()]),
         **({name: getattr(data.graph, name) for name in _GRAPH} if data.graph else {}),
         "signals": signals,
+        "accounts": pd.DataFrame({"currency": [main_currency(snapshot)]}),
         "periods": statement_periods(snapshot, cases["group"], reading),
         "scored": reading.task.scored(snapshot).to_frame(index=False, name="id"),
     }
@@ -91,9 +93,9 @@ class Scene:
     def factors(self, ids: str | Iterable[str]) -> pd.DataFrame:
         """The factors of one node or many, indexed by name.
 
-        The columns are ``id``, ``label``, ``label_zh``, ``unit``, ``value``, and ``peers``: their median, or
-        their commonest category. A figure from a statement also has that statement's ``period``, and a
-        ``trend`` of 1 if it rose over the year up to it and -1 if it fell.
+        The columns are ``id``, ``label``, ``label_zh``, ``unit``, the ``currency`` of an amount, ``value``,
+        and ``peers``: their median, or their commonest category. A figure from a statement also has that
+        statement's ``period``, and a ``trend`` of 1 if it rose over the year up to it and -1 if it fell.
         """
         rows = self._rows(ids)
         shown: dict[str, Feature] = {}
@@ -104,10 +106,12 @@ class Scene:
         changes = table.reindex(columns=[feature.aspect(CHANGE, "").name for feature in shown.values()])
         periods = self._tables["periods"].reindex(index=rows, columns=columns).astype("datetime64[s]")
         named = [DECLARED.get(factor, feature) for factor, feature in shown.items()]
+        filed_in = self._tables["accounts"]["currency"].item()
         about = {
             "label": [feature.en for feature in named],
             "label_zh": [feature.zh for feature in named],
             "unit": [feature.unit for feature in shown.values()],
+            "currency": [filed_in if "REPORTED" in feature.reads else "CNY" for feature in shown.values()],
         }
         return pd.DataFrame(
             {

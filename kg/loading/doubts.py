@@ -85,9 +85,11 @@ class Doubts:
         yield f"Total assets jump more than {_JUMP}-fold in {count(len(jumps), 'statement')}: {examples}."
 
     def _jump(self, step: Mapping) -> str:
-        now = f"{money(step['total_assets'])} in {self.files[step['rank']]}"
-        before = f"{money(step['total_assets_before'])} in {self.files[int(step['rank_before'])]}"
-        return f"{self.name(step['uid'])}: {now} after {before}"
+        now, before = (
+            money(step[name], step["currency"]) for name in ("total_assets", "total_assets_before")
+        )
+        files = self.files[step["rank"]], self.files[int(step["rank_before"])]
+        return f"{self.name(step['uid'])}: {now} in {files[0]} after {before} in {files[1]}"
 
     def _stakes(self, outcome: Outcome) -> Iterator[str]:
         told = outcome.told[outcome.told["rank"].isin(self.new)]
@@ -143,10 +145,12 @@ class Doubts:
 
 def _steps_in_assets(claims: pd.DataFrame) -> pd.DataFrame:
     """Each figure of total assets beside the firm's figure before it, and whether the step is a ``jump``."""
-    rows = claims.reindex(columns=["uid", "total_assets", "basis", "exported", "rank"])
+    rows = claims.reindex(columns=["uid", "total_assets", "currency", "basis", "exported", "rank"])
+    rows["currency"] = rows["currency"].astype("str").fillna("CNY")
     rows = rows[(rows["total_assets"] > 0) & rows["basis"].isna()].sort_values(["uid", "exported"])
     firm = rows["uid"].str.slice(stop=-len("|2000-12-31"))
-    steps = rows.join(rows[["total_assets", "rank"]].shift().add_suffix("_before"))[firm == firm.shift()]
+    follows = (firm == firm.shift()) & (rows["currency"] == rows["currency"].shift())
+    steps = rows.join(rows[["total_assets", "rank"]].shift().add_suffix("_before"))[follows]
     growth = steps["total_assets"] / steps["total_assets_before"]
     return steps.assign(jump=np.maximum(growth, 1 / growth) >= _JUMP)
 

@@ -30,6 +30,16 @@ def in_yuan(rows: pd.DataFrame) -> pd.Series:
     return rows["currency"].fillna("CNY") == "CNY"
 
 
+def main_currency(snapshot: Snapshot) -> str:
+    """The currency of most statements. Amounts in any other do not compare with theirs."""
+    currencies = snapshot.nodes["Statement"]["currency"].fillna("CNY")
+    return str(currencies.mode().iloc[0]) if len(currencies) else "CNY"
+
+
+def in_main_currency(rows: pd.DataFrame, snapshot: Snapshot) -> pd.Series:
+    return rows["currency"].fillna("CNY") == main_currency(snapshot)
+
+
 def _beside(edges: pd.DataFrame, head_ids: pd.Index, tails: pd.DataFrame) -> pd.DataFrame:
     properties = tails.drop(columns=edges.columns, errors="ignore").iloc[edges["tail"]].set_axis(edges.index)
     named = edges.assign(head=head_ids[edges["head"]], tail=tails.index[edges["tail"]])

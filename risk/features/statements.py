@@ -1,14 +1,15 @@
 """Features from financial statements: each figure, its change over a year, and its trend over three.
 
 A balance comes from the newest statement that has it, and all else from the newest annual one. A ratio is
-worked out within one statement, and a change runs up to the statement that gives the figure.
+worked out within one statement, and a change runs up to the statement that gives the figure. A statement in
+another currency than most gives its ratios, and no amounts.
 """
 
 import numpy as np
 import pandas as pd
 
 from kg.schema import NODES
-from kg.views.tables import statements
+from kg.views.tables import in_main_currency, statements
 from risk.features.feature import Columns, Feature, Known, declare, describes
 from risk.features.items import is_balance, is_plain_share, with_ratios
 
@@ -37,9 +38,12 @@ class _Accounts:
         numbers = known.snapshot.nodes["Statement"].select_dtypes("number").columns
         filed = rows[numbers.difference(list(NODES["Statement"].properties), sort=False)].astype("float32")
         self.rows = rows[["head", "period_end", "months", "audit_opinion"]].copy()
+        comparable = in_main_currency(rows, known.snapshot)
         del rows  # on a large graph, this is gigabytes
         self.filed = filed.columns[filed.notna().any()]
         figures, self.features = with_ratios(filed[self.filed], known.hidden)
+        amounts = [name for name, feature in self.features.items() if feature.unit == "money"]
+        figures.loc[~comparable, amounts] = np.nan
         self.values = {name: np.append(figures[name], np.nan).astype("float32") for name in figures}
         self._ids = known.cases["id"]
         self._annual = self.rows.loc[self.rows["months"].fillna(12) == 12, "head"]

@@ -12,9 +12,9 @@ from kg.views.defaults import defaults, first_defaults
 from kg.views.grades import grades
 from kg.views.holdings import foreign_held, yuan_held
 from kg.views.peers import peers_of
-from kg.views.tables import joined, statements
+from kg.views.tables import in_main_currency, joined, main_currency, statements
 from kg.views.ties import has_ended
-from risk.features.feature import Known
+from risk.features.feature import Known, declared
 from risk.features.statements import figures, periods
 from risk.reports.profiles import profiles
 
@@ -23,6 +23,8 @@ class Dossier:
     def __init__(self, snapshot: Snapshot, holdings: pd.DataFrame) -> None:
         #: Each firm's name, ownership, industry, region, rating, next maturity and first default, by id.
         self.profiles = profiles(snapshot)
+        #: That of the indicators' amounts.
+        self.currency = main_currency(snapshot)
         self._figures = [
             name
             for name in snapshot.nodes["Statement"]
@@ -84,6 +86,8 @@ class Dossier:
     def trend(self, firm: str, indicator: str) -> pd.DataFrame:
         """By ``period_end``, its ``value`` and its peers' ``low``, ``median`` and ``high`` quartiles."""
         own, peers = self._with_peers(firm)
+        if declared(indicator).unit == "money":
+            own, peers = (rows[in_main_currency(rows, self._snapshot)] for rows in (own, peers))
         # A quarter's revenue beside a year's would look like a collapse.
         own = own[own["months"] == 12] if (own["months"] == 12).any() else own
         spread = peers.groupby("period_end")[indicator]

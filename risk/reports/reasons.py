@@ -21,6 +21,7 @@ COLUMNS = (
     "label",
     "label_zh",
     "unit",
+    "currency",
     "value",
     "peers",
     "trend",
@@ -108,13 +109,15 @@ def _worded(row: Any) -> tuple[str, str, str]:
         state = f", {trend}" if trend else ""
         return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
     codes = _CODES.get(row.factor, {})
-    value, peers = (codes.get(each) or in_units(row.unit, each) for each in (row.value, row.peers))
+    value, peers = (
+        codes.get(each) or in_units(row.unit, each, row.currency) for each in (row.value, row.peers)
+    )
     state = f" and {trend}" if trend else ""
     period = "" if formats.missing(row.period) else f" (accounts of {formats.day(row.period)})"
     return value, peers, f"{row.label}: {value}{state}{period}, peers {peers}; PD {without} if like peers"
 
 
-def in_units(unit: str, value: Any) -> str:
+def in_units(unit: str, value: Any, currency: str | None = None) -> str:
     """A value as text, in a feature's ``unit``."""
     if formats.missing(value):
         return "unknown"
@@ -125,5 +128,5 @@ def in_units(unit: str, value: Any) -> str:
     if unit == "year":
         return f"{value:.0f}"
     if unit == "money":
-        return formats.money(value)
+        return formats.money(value, currency)
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"

@@ -91,7 +91,7 @@ class Scoring:
     def reasons(self) -> pd.DataFrame:
         """The three strongest reasons for each of the riskiest firms; no rows if they are not worked out."""
         kept = self._kept(self._folder / "reasons.parquet", self._find_reasons)
-        # Format 1 kept no unit and no period.
+        # Format 1 kept no unit, currency or period.
         kinds = {"period": "datetime64[s]", "pd_without": "float", "place": "int"}
         kinds = dict.fromkeys([*reasons.COLUMNS, "text"], "str") | kinds
         return (pd.DataFrame() if kept is None else kept).reindex(columns=list(kinds)).astype(kinds)

@@ -18,6 +18,7 @@ FILES = {
         Late News,2017-12-31,100,50,5,50,1,
         Owner,2017-12-31,100,120,5,0,1,
     """,
+    "abroad.csv": "company,period_end,total_assets,total_debt,currency\nAbroad,2017-12-31,900,300,USD\n",
     "companies.csv": "name,province,net_assets,rating\nQuarter,North,77,C\nBlank,North,55,AA\n",
     "ratings.csv": "company,date,rating\nQuarter,2017-06-01,AAA\nQuarter,2018-06-01,A\n",
     "defaults.csv": """
@@ -71,6 +72,11 @@ def test_a_balance_its_ratios_and_its_change_are_of_the_newest_quarter(firms):
     check(firms.loc["Quarter"], expected | {"debt_ratio": 0.75, "debt_ratio:change": 0.25})
 
 
+def test_a_statement_in_another_currency_than_most_gives_ratios_and_no_amounts(firms):
+    assert firms.loc["Abroad", "debt_ratio"] == pytest.approx(1 / 3)
+    assert firms.loc["Abroad", ["total_assets", "total_debt"]].isna().all()
+
+
 def test_a_flow_its_ratios_and_its_change_are_of_the_last_whole_year(firms):
     check(firms.loc["Quarter"], {"net_profit": 80, "profit_to_assets": 0.08, "profit_to_assets:change": 0.04})
 
@@ -116,7 +122,7 @@ def test_kinds_stakes_and_amounts_of_ties_reach_both_forms(firms, data):
 def test_a_default_that_came_to_light_after_the_cohorts_day_is_no_survivor(history):
     task, then = load_task(), history.at("2018-05-01")
     assert "late news" in task.cohort(then)
-    assert list(task.outcomes(then, history.at()).index) == ["owner", "quarter"]
+    assert list(task.outcomes(then, history.at()).index) == ["abroad", "owner", "quarter"]
 
 
 def test_features_say_whether_they_use_other_firms(data):

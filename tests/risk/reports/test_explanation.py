@@ -124,11 +124,12 @@ def test_reasons_are_worded_in_their_units():
         columns=["kind", "factor", "label", "value", "peers", "trend"],
     )
     rows["unit"] = ["number", "percent", "money", None]
+    rows["currency"] = ["CNY", "USD", "USD", None]
     rows["period"] = pd.to_datetime([None, "2018-09-30", None, None])
     assert in_words(rows.assign(label_zh="", pd_without=0.012))["text"].tolist() == [
         "Agency grade: A-, peers AA; PD 1.20% if like peers",
         "Debt ratio: 80.0% and rising (accounts of 2018-09-30), peers 55.0%; PD 1.20% if like peers",
-        "Cash: unknown, peers ¥1.25bn; PD 1.20% if like peers",
+        "Cash: unknown, peers USD 1.25bn; PD 1.20% if like peers",
         "Tie to A (HK) (guarantor, in default); PD 1.20% without it",
     ]
 

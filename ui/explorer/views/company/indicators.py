@@ -1,6 +1,7 @@
 """A firm's figures against its peers."""
 
 from datetime import date
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -25,7 +26,8 @@ def show(firm: Match, day: date) -> None:
         return
     names = list(rows["id"])
     chosen = next(name for name in (address.get("indicator"), _FIRST, names[0]) if name in names)
-    figures = {column: list(map(_figure, names, rows[column])) for column in ("value", "median")}
+    figure = partial(_figure, dossier.currency)
+    figures = {column: list(map(figure, names, rows[column])) for column in ("value", "median")}
     columns = {
         "label": (t("Indicator"), "link"),
         "period_end": (t("Accounts of"), "day"),
@@ -40,16 +42,18 @@ def show(firm: Match, day: date) -> None:
     with right, st.container(border=True, key="panel", gap="xsmall"):
         blocks.subject(factor(chosen))
         blocks.small(t("The line is this firm; the band holds the middle half of its peers."))
-        _trend(dossier.trend(firm.id, chosen), rate=_figure(chosen, 1).endswith("%"))
+        _trend(dossier.trend(firm.id, chosen), rate=declared(chosen).unit == "percent")
 
 
 def _choose(indicator: str) -> None:
     address.put(indicator=indicator)
 
 
-def _figure(indicator: str, value: float) -> str:
-    text = "" if formats.missing(value) else in_units(declared(indicator).unit, value)
-    return money(value) if "¥" in text else text
+def _figure(currency: str, indicator: str, value: float) -> str:
+    if formats.missing(value):
+        return ""
+    unit = declared(indicator).unit
+    return money(value, currency) if unit == "money" else in_units(unit, value)
 
 
 def _trend(rows: pd.DataFrame, *, rate: bool) -> None:
