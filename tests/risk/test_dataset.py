@@ -116,7 +116,7 @@ def histories(scratch_server, tmp_path_factory):
     on_bonds = late[["issuer", "code"]].assign(default_date="2019-03-01")
     first["defaults"] = pd.concat([first["defaults"], on_bonds])
     hidden_bond = {"issuer": FIRMS[-1], "code": "OLD.IB", "start": "2017-08-01", "coupon": 15}
-    revealed = hidden_bond | {"default_date": "2020-02-02", "rating_history": "20170801,A,下调,Plumb"}
+    revealed = hidden_bond | {"default_date": "2020-02-02", "rating_history": "20170801,A,下调,Dagong"}
     second["defaults"] = pd.concat([first["defaults"], pd.DataFrame([revealed])])
     second["bonds"] = pd.concat([second["bonds"], first["bonds"].assign(coupon=9.5)])
     second["companies"] = second["companies"].assign(province="South", industry="Coal")
