@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 
 #: Past this many cases of one class, more of them cost time and teach little.
 MOST_CASES_OF_A_CLASS = 50_000
+#: A run of a user's model keeps so many cases with its answers, which show whether its code has changed.
+_EXAMPLES = 64
+_EXAMPLES_FOLDER = "examples"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Predictor:
     #: In a labelled task, the fold that held out each issuer of the training cases. The other folds learnt
     #: its label, so it is scored by that one alone.
     held_out: Mapping[str, int]
+    #: Some of the training cases, until it is saved.
+    examples: Dataset | None = None
 
     @classmethod
     def fit(cls, model: Model, data: Dataset, links: Links = "real") -> Predictor:
@@ -64,7 +69,9 @@ class Predictor:
         held_out: dict[str, int] = {}
         for number, (_, held) in enumerate([] if isinstance(task, ForwardTask) else folds):
             held_out |= dict.fromkeys(data.cases["group"].iloc[held], number)
-        return cls(task, data.hidden, links, model, calibration, threshold, len(folds), held_out)
+        spread = np.unique(np.linspace(0, len(data) - 1, _EXAMPLES, dtype=int))
+        examples = None if model.name in models.MODELS else data.take(spread).within(model.hops)
+        return cls(task, data.hidden, links, model, calibration, threshold, len(folds), held_out, examples)
 
     def probabilities(self, data: Dataset) -> np.ndarray:
         """``[cases, classes]``"""
@@ -95,6 +102,12 @@ class Predictor:
         }
         (folder / predictor_file.FILE).write_text(json.dumps(fields, ensure_ascii=False), encoding="utf-8")
         self.model.save(folder / "model")
+        if self.examples:
+            examples = replace(self.examples, cases=self.examples.cases[["id", "date", "group"]])
+            answers = pd.DataFrame(self.probabilities(examples), columns=self.task.classes)
+            (folder / _EXAMPLES_FOLDER).mkdir()
+            for name, table in (examples.tables() | {"answers": answers}).items():
+                table.to_parquet(folder / _EXAMPLES_FOLDER / f"{name}.parquet")
 
     @classmethod
     def load(cls, folder: Path, device: str = "cpu") -> Predictor:
@@ -109,13 +122,26 @@ class Predictor:
             model = models.load(folder / "model", device)
         except ModelUnavailable as error:
             raise ModelUnavailable(f"The model of run {folder.name} cannot be applied. {error}") from None
-        return cls(
+        predictor = cls(
             task=task,
             hidden=tuple(fields["hidden"]),
             model=model,
             calibration=Calibration(**fields["calibration"]),
             **{name: fields[name] for name in ("links", "threshold", "folds", "held_out")},
         )
+        if not predictor._answers_as_saved(folder / _EXAMPLES_FOLDER):
+            raise ModelUnavailable(
+                f"The code of {model.name} no longer gives the scores of run {folder.name}. "
+                "Put it back as it was, or train again."
+            )
+        return predictor
+
+    def _answers_as_saved(self, folder: Path) -> bool:
+        tables = {path.stem: pd.read_parquet(path) for path in folder.glob("*.parquet")}
+        if not tables:
+            return True
+        now = self.probabilities(Dataset.from_tables(self.task, tables))
+        return np.allclose(now, tables["answers"], rtol=0.01, atol=1e-6)
 
 
 def task_of(folder: Path) -> Task:

@@ -51,6 +51,8 @@ class Run:
     notes: tuple[str, ...] = ()
     #: ``ledger.revision`` before the graph was read. It has grown if facts have changed since.
     revision: int | None = None
+    #: Whether the graph already held news from after ``as_of``, which the scores know nothing of.
+    had_later_news: bool = False
     #: These three are set by :func:`save`.
     id: str = ""
     created: str = ""
@@ -164,6 +166,7 @@ def publish(graph: Graph, run: Run) -> None:
         **{name: getattr(run, name) for name in ("id", "model", "task", "as_of", "seed", "fingerprint")},
         "created": run.created,
         "revision": run.revision,
+        "had_later_news": run.had_later_news,
         "settings": json.dumps(run.settings, ensure_ascii=False),
     }
     with _lock(graph.home):

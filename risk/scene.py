@@ -25,7 +25,6 @@ from risk.features.statements import CHANGE
 from risk.tasks import Task
 
 _CHANGES_AT_ONCE = 50_000
-_GRAPH = ("ties", "parties", "party_ties")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +44,7 @@ def scene_tables(snapshot: Snapshot, ids: pd.Index, reading: Reading) -> dict[st
     data, signals = describe(snapshot, cases, reading)
     peers = cases["group"].map(peer_groups(snapshot)).fillna(MARKET)
     return {
-        "cases": data.cases.assign(peers=peers),
-        "table": data.table,
-        "features": pd.DataFrame([vars(feature) for feature in data.features.values()]),
-        **({name: getattr(data.graph, name) for name in _GRAPH} if data.graph else {}),
+        **replace(data, cases=data.cases.assign(peers=peers)).tables(),
         "signals": signals,
         "accounts": pd.DataFrame({"currency": [main_currency(snapshot)]}),
         "periods": statement_periods(snapshot, cases["group"], reading),
@@ -68,10 +64,7 @@ class Scene:
     ) -> None:
         """``tables`` are from :func:`scene_tables`, or from another scene's :meth:`tables`."""
         self._tables, self._as_of, self._predict = tables, as_of, predict
-        declared = tables["features"].to_dict("records")
-        features = {row["name"]: Feature(**row | {"reads": tuple(row["reads"])}) for row in declared}
-        graph = Neighbourhood(*(tables[name] for name in _GRAPH)) if "ties" in tables else None
-        self._data = Dataset(task, tables["cases"], tables["table"], features, graph)
+        self._data = Dataset.from_tables(task, tables)
         #: A row per node, by id.
         self.features = self._data.table.set_axis(_index(tables["cases"]["id"]))
 

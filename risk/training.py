@@ -15,7 +15,7 @@ from kg.schema import NODES
 from kg.snapshot import Snapshot
 from kg.store import ledger
 from kg.store.size import require_room_for_graph
-from kg.views.days import scoring_day
+from kg.views.days import default_day, scoring_day
 from risk import runs
 from risk.capacity import BYTES, LIBRARIES
 from risk.datasets.building import LARGEST_COHORT, dataset
@@ -109,7 +109,7 @@ def train(
         require_room_for_graph(graph.store, "Training", BYTES, LIBRARIES)
         log.info("Reading the graph")
         revision, history = ledger.revision(graph.store), graph.history()
-        day = scoring_day(history, as_of)
+        day, last_news = scoring_day(history, as_of), default_day(history)
         data = _dataset_for(untrained, history, task, day)
         gathered = time.perf_counter()
         evaluation = judge(untrained, data)
@@ -118,7 +118,7 @@ def train(
         if any(leak.subject not in data.hidden for leak in data.leaks):
             # The test cohort is now trained on too, and it alone shows a leak.
             data = _dataset_for(untrained, history, task, day, test=False)
-        predictor = evaluation.predictor or Predictor.fit(untrained, data)
+        predictor = evaluation.predictor or Predictor.fit(untrained, data.with_every_outcome())
         trained = time.perf_counter()
     snapshot, task = history.at(day), data.task
     del history  # on a large graph, it is gigabytes
@@ -131,6 +131,7 @@ def train(
         seed=seed,
         fingerprint=snapshot.fingerprint(),
         revision=revision,
+        had_later_news=day < last_news,
         writes=writes,
         settings=untrained.settings.model_dump(),
         metrics=evaluation.metrics,

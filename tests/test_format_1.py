@@ -124,6 +124,7 @@ def test_loading_a_misread_file_again_reads_it_afresh(old, tmp_path):
     assets = "MATCH ({name: '青禾实业有限公司'})-[:REPORTED]->(s) RETURN s.total_assets, s.history"
     assert "accounts.csv" in misread() and rows(old, assets) == [(1.5e6, None)]
     old.load(write(tmp_path, "accounts.csv", MISREAD))
+    assert old.named("riskiest_issuers")["facts_changed"].unique().tolist() == [True]
     assert "accounts.csv" not in misread() and rows(old, assets) == [(1.5e10, None)]
     assert old.sources().query("name == 'accounts.csv'")["exported"].astype("str").tolist() == ["2025-05-01"]
 

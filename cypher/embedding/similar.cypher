@@ -12,7 +12,9 @@ RETURN size(offered) AS searched, COLLECT {
   ORDER BY similarity DESC, other.id
   LIMIT $limit
   RETURN {
-    id: other.id, name: coalesce(other.name, other.id), similarity: similarity, pd: other.pd,
+    id: other.id, name: coalesce(other.name, other.id), similarity: similarity,
+    pd: CASE WHEN NOT EXISTS { (other)-[:DEFAULTED]->() } THEN other.pd END,
+    scored_on: COLLECT { MATCH (run:Run:CreditGraph)-[:SCORED]->(other) WHERE run.id = other.pd_run RETURN run.as_of }[0],
     // The embedded nodes that both are linked to, the rarest first.
     shares: COLLECT {
       MATCH (firm)-[a]-(common:CreditGraph)

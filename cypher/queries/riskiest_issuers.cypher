@@ -2,7 +2,8 @@
 //
 // Firms not yet in default, by the probability of default that the current run recorded. For a day before
 // that run, it is the latest run of the same task up to the day. `facts_changed` is true if a file was
-// loaded or unloaded since the run; `kg watchlist` then applies the run to the newer facts.
+// loaded or unloaded since the run, or if there is news after its day. `kg watchlist` then applies the run
+// to the newer facts.
 // `rating` is the latest long-term grade from any agency, else ChinaBond's; of two on one day, the worse.
 //
 // $as_of: date = today | Use only runs, grades and defaults of this day or earlier.
@@ -33,6 +34,9 @@ WITH run, firm, pd, [i IN range(0, size(given) - 1) WHERE NOT coalesce(
   i > 0 AND given[i].kind = 'latest' AND given[i].scale = given[i - 1].scale AND given[i].grade = given[i - 1].grade
     AND (given[i].outlook IS NULL OR given[i].outlook = given[i - 1].outlook), false) | given[i]][-1] AS latest
 WHERE $grades = [] OR latest.grade IN $grades
+WITH *, COLLECT { MATCH (store:Store:CreditGraph) RETURN store }[0] AS store
 RETURN firm.name AS name, pd, latest.grade AS rating, latest.date AS rated_on, run.id AS run, run.as_of AS scored_as_of,
-  COLLECT { MATCH (store:Store:CreditGraph) RETURN store.revision }[0] > run.revision AS facts_changed
+  // A run of format 1 has no revision. The first change by a later release raises the store's format.
+  coalesce(store.revision > run.revision, store.format > 1)
+    OR coalesce(run.had_later_news AND date(run.as_of) < $as_of, false) AS facts_changed
 ORDER BY pd DESC, name LIMIT $limit

@@ -21,6 +21,8 @@ Rules = Mapping[int, ColumnRule]
 ROW_NUMBER = re.compile(r"序号|编号|行次|unnamed.*|index|no|row|id|")
 # Beside a bond's code, these are the bond's name.
 _NAMES_OF_SECURITIES = {"name", "名称", "证券简称", "证券名称"}
+# These date a row that has no other date. Beside its own, they say when it became known.
+_PUBLICATION = re.compile("公告|发布|^ann")
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,10 @@ def _columns(sheet: Sheet, part: Part, kind: TableKind, rules: Rules, hinted: bo
     )
     mapped = (at for at in part.columns if at in rules)
     columns = {name: at for at in mapped for name in rules[at].field if name not in (IGNORE, INDICATOR)}
-    for _, _, at, name in fits:
+    for _, _, at, meaning in fits:
+        name = meaning
+        if meaning == "date" and "date" in columns and _PUBLICATION.search(sheet.headers[at].keys[0]):
+            name = "published" if "published" in kind.accepted() else meaning
         if name not in columns and at not in columns.values() and _can_hold(sheet, at, name):
             columns[name] = at
     return columns

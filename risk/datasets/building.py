@@ -56,6 +56,7 @@ def dataset(
     if isinstance(task, ForwardTask):
         cases, found = _cohorts(history, snapshot, task)
         _require_outcomes(cases, task)
+        cases = _as_known_before_test(cases, task) if test else cases
         tested = set(cases.loc[fixed_test(cases, task), "date"].dt.date) if test else set()
         seen = [leak for day, each in found.items() if day not in tested for leak in each]
         every_leak = [*seen, *(leak for day in tested for leak in found[day])]
@@ -83,7 +84,7 @@ def _cohorts(
     parts, found = [], {}
     for start in task.cohort_dates(snapshot):
         then = history.at(start)
-        cases = task.outcomes(then, snapshot)[["y"]]
+        cases = task.outcomes(then, snapshot)[["y", "published"]]
         if len(cases) > LARGEST_COHORT:
             cases = cases.sample(LARGEST_COHORT, random_state=0).sort_index()
         cases = cases.assign(
@@ -93,6 +94,13 @@ def _cohorts(
         found[start] = _leaks(history, then, parts[-1], task)
         del then  # on a large graph, a snapshot is gigabytes
     return pd.concat(parts, ignore_index=True), found
+
+
+def _as_known_before_test(cases: pd.DataFrame, task: ForwardTask) -> pd.DataFrame:
+    """A default in an earlier cohort counts only if it had come to light by the test cohort's day."""
+    test_day = cases["date"].max()
+    then = cases.assign(y=cases["y"].mask((cases["date"] < test_day) & (cases["published"] > test_day), 0))
+    return then if fixed_test(then, task).any() else cases
 
 
 def _labelled(snapshot: Snapshot, task: LabelTask | RatingTask) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +27,7 @@ class Dataset:
     task: Task
     #: ``id``, ``date`` and ``group``, which is the issuer. Cases to learn from also have ``y``, the number of
     #: their class, ``split`` (``train``, ``valid`` or ``test``), ``given``, the split that a file gave, and
-    #: ``warned``, the date of a near miss.
+    #: ``warned``, when a near miss became known. In a forward task, ``published`` is when a default did.
     cases: pd.DataFrame
     #: A column for each of the ``features``, row for row with the cases.
     table: pd.DataFrame
@@ -77,6 +77,30 @@ class Dataset:
             for name, mask in MASKS.items():
                 store[mask] = torch.tensor((self.cases["split"] == name).to_numpy())
         return data
+
+    def with_every_outcome(self) -> Dataset:
+        """For the final model, which may also learn from the defaults that came to light during the test."""
+        if "published" not in self.cases:
+            return self
+        return replace(self, cases=self.cases.assign(y=self.cases["published"].notna().astype(int)))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What :meth:`from_tables` needs, in a form that can be stored."""
+        return {
+            "cases": self.cases,
+            "table": self.table,
+            "features": pd.DataFrame([vars(feature) for feature in self.features.values()]),
+            **(vars(self.graph) if self.graph else {}),
+        }
+
+    @staticmethod
+    def from_tables(task: Task, tables: Mapping[str, pd.DataFrame]) -> Dataset:
+        declared = tables["features"].to_dict("records")
+        features = {row["name"]: Feature(**row | {"reads": tuple(row["reads"])}) for row in declared}
+        parts = [tables[part.name] for part in fields(Neighbourhood) if part.name in tables]
+        return Dataset(
+            task, tables["cases"], tables["table"], features, Neighbourhood(*parts) if parts else None
+        )
 
     def encoder(self) -> Encoder:
         """How to turn features into a matrix, learnt from these cases."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from kg import formats
 from risk.tasks import ForwardTask, Task
 
 #: The rows to train on and the rows held out.
@@ -39,9 +40,8 @@ def holdouts(cases: pd.DataFrame, task: Task, seed: int) -> tuple[list[Fold], st
     """What to hold out in order to judge a model, and that protocol in words."""
     held, forward = fixed_test(cases, task), isinstance(task, ForwardTask)
     if held.any():
-        out_of_time = (
-            f"Tested on the cohort of {cases['date'].max():%Y-%m-%d}, after training on earlier cohorts."
-        )
+        earlier = formats.count(cases["date"].nunique() - 1, "earlier cohort")
+        out_of_time = f"Tested on the cohort of {cases['date'].max():%Y-%m-%d}, after training on {earlier}."
         words = out_of_time if forward else "Tested on the given test split."
         return [(np.flatnonzero(~held), np.flatnonzero(held))], words
     if isinstance(task, ForwardTask):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import cypher
 from kg.errors import InputError, StoreError
 from kg.search import find
+from kg.values import native
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -19,9 +20,10 @@ _MOST_ASKED = 100_000
 
 
 def similar(graph: Graph, name: str, limit: int = 10, *, issuers_only: bool = True) -> list[dict[str, Any]]:
-    """Rows of ``id``, ``name``, ``similarity`` (the cosine), ``pd`` and ``shares``, nearest first.
+    """Rows of ``id``, ``name``, ``similarity`` (the cosine), ``pd``, ``scored_on`` and ``shares``.
 
-    ``shares`` names what both are linked to. Where no firm is an issuer, all firms count.
+    The nearest is first. ``pd`` is the one on the node, and None for a firm in default. ``shares`` names what
+    both are linked to. Where no firm is an issuer, all firms count.
     """
     check_limit(limit)
     uid = resolve(graph, name)
@@ -48,7 +50,7 @@ def similar(graph: Graph, name: str, limit: int = 10, *, issuers_only: bool = Tr
         )[0]
         if len(found["rows"]) == limit or found["searched"] < asked or asked >= _MOST_ASKED:
             return [
-                {key: row[key] for key in ("id", "name", "similarity", "pd", "shares")}
+                {key: native(row[key]) for key in ("id", "name", "similarity", "pd", "scored_on", "shares")}
                 for row in found["rows"]
             ]
         asked *= _SURPLUS

@@ -45,11 +45,17 @@ def require_known(hidden: Collection[str], history: History) -> None:
     known = _names(history) if hidden else set()
     for name in hidden:
         if name not in known:
-            like = get_close_matches(name, sorted(known), n=1)
-            advice = (
-                f"Did you mean {like[0]!r}?" if like else "Name a feature, a property or a relation type."
-            )
+            like = " or ".join(map(repr, _like(name, known)))
+            advice = f"Did you mean {like}?" if like else "Name a feature, a property or a relation type."
             raise InputError(f"There is no {name!r} to hide. {advice}")
+
+
+def _like(name: str, known: Collection[str]) -> list[str]:
+    """The relation types and features that have this word in their names, or else the nearest spelling."""
+    word = name.casefold()
+    relations = [each for each in RELATIONS if word in each.casefold()]
+    features = [each.name for each in DECLARED.values() if word in (each.en.casefold(), each.zh)]
+    return [*relations, *features][:3] or get_close_matches(name, sorted(known), n=1)
 
 
 def _names(history: History) -> set[str]:

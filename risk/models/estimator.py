@@ -39,11 +39,7 @@ class Estimator(Model):
     def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
         self.encoder, self.classes = data.encoder(), len(data.classes)
         x, y = self._frame(data), data.y
-        #: A fold whose training rows are all of one class has just that class's number.
-        self.fits = [
-            self._unfitted().fit(x.iloc[train], y[train]) if np.ptp(y[train]) else int(y[train][0])
-            for train, _ in folds
-        ]
+        self.fits = [self._fitted(x.iloc[train], y[train]) for train, _ in folds]
         held_out = [self._logits(fit, x.iloc[held]) for fit, (_, held) in zip(self.fits, folds, strict=True)]
         return out_of_fold(folds, held_out)
 
@@ -83,6 +79,16 @@ class Estimator(Model):
             values["classes"],
             values["kept"],
         )
+
+    def _fitted(self, x: pd.DataFrame, y: np.ndarray) -> Any:
+        """Where all cases are of one class, just that class's number."""
+        try:
+            return self._unfitted().fit(x, y) if np.ptp(y) else int(y[0])
+        except (ValueError, KeyError) as error:
+            raise InputError(
+                f"{self.name} cannot be trained: {error}. It is given {x.shape[1]} columns of numbers, such "
+                f"as {x.columns[0]} and {x.columns[-1]}, with a flag for each common value of a category."
+            ) from error
 
     def _unfitted(self) -> Any:
         """A copy in which the run's seed stands wherever the user gave none."""

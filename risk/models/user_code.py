@@ -5,6 +5,7 @@ the workspace remembers outside its runs and dumps, or in ``KG_MODELS``.
 """
 
 import json
+import logging
 import os
 import secrets
 import sys
@@ -19,6 +20,8 @@ from filelock import FileLock
 from kg.errors import InputError, ModelUnavailable
 
 _FILE = "named-models.json"
+
+_log = logging.getLogger(__name__)
 
 #: Each ``module:name`` that may be imported, with the folder that holds its module.
 _named: dict[str, str | None] = {}
@@ -91,6 +94,10 @@ def imported(reference: str) -> Any:
 
 def keep(source: Any) -> str:
     """A key for :func:`kept`."""
+    _log.warning(
+        "This model has code with no importable name, so only this program can give reasons with it or score "
+        "new facts. For `kg` to do so, define that code at the top level of a module."
+    )
     key = secrets.token_hex(8)
     _kept[key] = source
     return key

@@ -166,6 +166,8 @@ class Explainer:
         kept = self._scoring.reasons()
         rows = kept[kept["id"] == firm].drop(columns="place")
         thinness = "Only the score and the reasons that the run recorded can be shown."
+        if rows.empty:
+            thinness = "The run recorded no reasons for this firm, so only its score can be shown."
         return _Parts(float(self._scores[firm]), rows, tuple(rows["text"]), thinness)
 
     def _neighbours(self, rows: pandas.DataFrame) -> pandas.DataFrame:

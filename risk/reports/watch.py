@@ -14,6 +14,7 @@ from kg import formats
 from kg.dates import months_later
 from kg.errors import StoreError
 from kg.views.peers import MARKET
+from risk import predictor_file
 from risk.reports import provenance, reasons, scores
 from risk.reports.cached import CachedViews
 from risk.reports.run_choice import baseline_run, nobody_scored, run_for, run_or_train
@@ -89,7 +90,7 @@ def watchlist(
     if scoring.pds.empty:
         raise nobody_scored(day)
     why = scoring.reasons()
-    baseline = baseline_run(graph, run, scoring.scored_on)
+    baseline = baseline_run(graph, run, day)
     before, since = _before(scoring, baseline)
 
     table = _table(views.firms(day, seen_on), scoring.pds, before, why, share)
@@ -165,8 +166,10 @@ def _notes(
     scoring: Scoring, earlier: Run | None, since: date | None, table: pd.DataFrame, *, explained: bool
 ) -> list[str]:
     run = scoring.run
+    months = predictor_file.read(run.folder)["task"].get("horizon_months")
+    meaning = f"probability of default within {months} months" if months else "probability"
     notes = [
-        f"PD is a calibrated probability (task {run.task}, model {run.model}, run {run.id}). "
+        f"PD is a calibrated {meaning} (task {run.task}, model {run.model}, run {run.id}). "
         f"It was trained on what was known by {run.as_of}, and applied to the facts of {scoring.scored_on}.",
         scores.track_record(run),
     ]
@@ -175,11 +178,11 @@ def _notes(
         notes.append(f"Changes are since the scores of {since} (run {earlier.id}{other}).")
     elif since:
         notes.append(
-            f"There is no earlier run, so changes are against this model's view of the facts of {since}. "
-            "That view was not a forecast, and leaves out the firms that have defaulted since."
+            f"This task has no earlier run, so changes are against this model's view of the facts of "
+            f"{since}. That view was not a forecast, and leaves out the firms that have defaulted since."
         )
     else:
-        notes.append("There is no earlier run to compare with.")
+        notes.append("This task has no earlier run to compare with.")
     advice = "" if scoring.obstacle else f" Run `kg watchlist --as-of {scoring.day}`."
     notes.append(
         "A reason gives the PD with that one figure, and its trend, at the median of the firm's "

@@ -73,7 +73,7 @@ class ForwardTask(BaseTask):
         return self._sound(snapshot, self._with_bonds(snapshot).union(late))
 
     def outcomes(self, earlier: Snapshot, later: Snapshot) -> pd.DataFrame:
-        """For the cohort of ``earlier``, as ``later`` records it: ``y`` and ``event_date``.
+        """For the cohort of ``earlier``, as ``later`` records it: ``y``, ``event_date`` and ``published``.
 
         One that had defaulted by the cohort's day is left out, even if that came to light only afterwards.
         """
@@ -87,17 +87,18 @@ class ForwardTask(BaseTask):
         cohort = self._sound(earlier, self.cohort(earlier), known=later)
         events = defaults(later, self.node)
         counted = events[events["kind"].isin(self.events)] if self.events else events
-        when = _first(counted, start, end).reindex(cohort)
-        return pd.DataFrame({"y": when.notna().astype(int), "event_date": when})
+        first = _first(counted, start, end).reindex(cohort)
+        when = first["date"]
+        return pd.DataFrame({"y": when.notna().astype(int), "event_date": when, "published": first["known"]})
 
     def warnings(self, ids: pd.Index, start: date, later: Snapshot) -> pd.Series:
-        """The day of each node's first near miss, an auxiliary label for learning from few defaults.
+        """When each node's first near miss became known: an auxiliary label for learning from few defaults.
 
         That is its issuer's downgrade inside the window, or its own default in this window or the next.
         """
         end = self.window_end(start)
-        cut = _first(downgrades(later), start, end).reindex(self.groups(later, ids)).set_axis(ids)
-        return cut.fillna(_first(defaults(later, self.node), start, self.window_end(end)))
+        cut = _first(downgrades(later), start, end)["known"].reindex(self.groups(later, ids)).set_axis(ids)
+        return cut.fillna(_first(defaults(later, self.node), start, self.window_end(end))["known"])
 
     def _with_bonds(self, snapshot: Snapshot) -> pd.Index:
         bonds = outstanding(snapshot)
@@ -117,9 +118,11 @@ class ForwardTask(BaseTask):
         return ids[~gone].sort_values().rename("id")
 
 
-def _first(events: pd.DataFrame, after: date, until: date) -> pd.Series:
+def _first(events: pd.DataFrame, after: date, until: date) -> pd.DataFrame:
+    """By id, the ``date`` of the first event in the window, and the first day on which one was ``known``."""
     inside = events["date"].between(pd.Timestamp(after), pd.Timestamp(until), inclusive="right")
-    return events[inside].groupby("head")["date"].min()
+    rows = events[inside].assign(known=events[["date", "known_from"]].max(axis="columns"))
+    return rows.groupby("head")[["date", "known"]].min()
 
 
 def _reporting(snapshot: Snapshot, months: int) -> pd.Index:

@@ -225,3 +225,20 @@ def test_a_load_that_neo4j_refuses_half_way_is_undone(graph, tmp_path, monkeypat
     with pytest.raises(StoreError, match=r"load of a\.csv was undone"):
         graph.load(write(tmp_path, "a.csv", "公司名称,省份\n白泽公司,上海\n"), as_of="2020-01-01")
     assert (contents(graph), list(graph.sources()["state"])) == (before, ["loaded"])
+
+
+def test_the_report_lists_held_bonds_that_no_file_describes(graph, tmp_path):
+    graph.load(write(tmp_path, "bonds.csv", "code,issuer,coupon\n1.IB,Acme,4.5\n"))
+    held = "portfolio,code,amount\nFund,1.IB,100\nFund,2.IB,200\nFund,3.IB,300\n"
+    notes = " ".join(graph.load(write(tmp_path, "held.csv", held)).notes)
+    assert "2.IB, 3.IB" in notes and "1.IB" not in notes
+
+
+def test_a_grade_that_was_published_late_is_known_from_then(graph, tmp_path):
+    graph.load(
+        write(tmp_path, "r.csv", "公司名称,公告日期,评级日期,主体评级\n甲公司,2020-03-01,2020-01-01,AA\n")
+    )
+    rated = graph.query(
+        "MATCH ()-[r:RATED]->() RETURN toString(r.date) AS given, toString(r.known_from) AS known"
+    )
+    assert rated.to_dict("records") == [{"given": "2020-01-01", "known": "2020-03-01"}]

@@ -234,7 +234,14 @@ def test_a_hidden_name_is_in_no_feature(histories, name):
 
 
 @pytest.mark.parametrize(
-    "name, advice", [("lawsuit", "'lawsuits'"), ("RATED.last", "'RATED.latest'"), ("zq", "Name a")]
+    "name, advice",
+    [
+        ("lawsuit", "'lawsuits'"),
+        ("RATED.last", "'RATED.latest'"),
+        ("industry", "'IN_INDUSTRY'"),
+        ("province", "'region_1'"),
+        ("zq", "Name a"),
+    ],
 )
 def test_a_misspelt_name_is_refused(histories, name, advice):
     with pytest.raises(InputError, match=advice):

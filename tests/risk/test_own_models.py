@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -104,6 +106,19 @@ def test_the_workspace_remembers_what_was_named_and_where_it_is(trained, tmp_pat
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 0
 
 
+def test_edited_code_does_not_pass_for_the_runs_model(market, trained, monkeypatch):
+    run, module = trained["Hgt"], sys.modules["quant"].Hgt
+    runs.publish(market, run)
+    later, forward = run.as_of + timedelta(days=3), module.forward
+    with monkeypatch.context() as patch:
+        patch.setattr(module, "forward", lambda self, x_dict, edges: -forward(self, x_dict, edges))
+        listed = reports.watchlist(market, later)
+    assert "no longer gives the scores" in listed.warning and listed.scored_on == run.as_of
+    assert listed.entrants.empty and listed.leavers.empty
+    assert listed.issuers["pd"].max() == run.table("scores")["pd"].max()
+    assert reports.watchlist(market, later).scored_on == later
+
+
 def test_an_edited_run_cannot_name_other_code(trained, tmp_path):
     folder = shutil.copytree(trained["Hgt"].folder, tmp_path / "runs" / "edited")
     path = folder / "model" / "model.json"
@@ -134,6 +149,7 @@ def test_code_with_no_name_serves_the_program_that_trained_it(market, tmp_path, 
     "model, words",
     [
         (LinearRegression(), "Give a classifier"),
+        (make_pipeline(make_column_transformer(("drop", ["ownership"])), LinearSVC()), "columns of numbers"),
         (nn.Linear(1, 1), "Give its class"),
         (lambda data: 3, "must return a torch module"),
         ("nowhere:Net", "Cannot import nowhere:Net"),

@@ -225,6 +225,7 @@ def test_a_run_that_scored_two_firms_is_not_something_that_they_share(market):
     near = similar(market, run.table("scores")["name"][0], 100)
     shared = {name for row in near for name in row["shares"]}
     assert shared and not shared & {each.id for each in runs.list_runs(market.home)}
+    assert {str(row["scored_on"]) for row in near if row["pd"]} == {str(run.as_of)}
 
 
 def test_rgcn_bkg_takes_its_vectors_from_no_link_later_than_its_training_cases(market, monkeypatch):

@@ -191,3 +191,25 @@ def test_the_recorded_scores_say_when_facts_have_changed(fund, cli):
     with news(fund, NEXT_DAY, company=["Newcomer"], date=[NEXT_DAY], rating="A"):
         assert fund.named("riskiest_issuers")["facts_changed"].all()
         assert "changed since" in cli("kg", "runs", home=fund.home).out.splitlines()[2]
+
+
+def test_the_scores_of_an_earlier_day_say_that_there_is_later_news(fund):
+    then = sample.AS_OF - timedelta(days=365)
+    risk.train(fund, "logistic", folds=2, as_of=then)
+    assert fund.named("riskiest_issuers")["facts_changed"].tolist() == [True] * 20
+    assert fund.named("riskiest_issuers", as_of=then)["facts_changed"].tolist() == [False] * 20
+
+
+def test_the_test_learns_nothing_that_was_published_after_its_day(fund):
+    def tested():
+        return risk.evaluate(fund.history(), "logistic", folds=2, baselines=False).tables["heldout"]
+
+    before = tested()
+    day, firm = before["date"].max(), before.loc[before["y"] == 0, "id"].iloc[0]
+    late = {"default_date": [day - timedelta(days=3)], "published": [day + timedelta(days=2)]}
+    with news(fund, sample.AS_OF, issuer=[firm], **late):
+        data = risk.dataset(fund)
+        own = (data.cases["id"] == firm).to_numpy()
+        assert (data.y[own].sum(), data.with_every_outcome().y[own].sum()) == (0, 1)
+        after = tested()
+    assert after["p"].tolist() == pytest.approx(before.loc[before["id"] != firm, "p"].tolist())
