@@ -14,7 +14,7 @@ RETURN size(offered) AS searched, COLLECT {
   RETURN {
     id: other.id, name: coalesce(other.name, other.id), similarity: similarity,
     pd: CASE WHEN NOT EXISTS { (other)-[:DEFAULTED]->() } THEN other.pd END,
-    scored_on: COLLECT { MATCH (run:Run:CreditGraph)-[:SCORED]->(other) WHERE run.id = other.pd_run RETURN run.as_of }[0],
+    scored_on: COLLECT { MATCH (run:Run&CreditGraph)-[:SCORED]->(other) WHERE run.id = other.pd_run RETURN run.as_of }[0],
     // The embedded nodes that both are linked to, the rarest first.
     shares: COLLECT {
       MATCH (firm)-[a]-(common:CreditGraph)

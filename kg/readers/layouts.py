@@ -93,7 +93,8 @@ def _can_hold(sheet: Sheet, at: int, name: str) -> bool:
     header = sheet.headers[at]
     match name, header.keys[0]:
         case "unit", _:
-            return any(map(parse_unit, _first_cells(sheet, at)))
+            # A statement that was turned upright has its columns' units here, already read.
+            return bool(sheet.origins) or any(map(parse_unit, _first_cells(sheet, at)))
         case "report_type", "类型":
             return all(word("report_type", cell) for cell in _first_cells(sheet, at))
         case "maturity", "maturity":

@@ -90,7 +90,7 @@ def watchlist(
     if scoring.pds.empty:
         raise nobody_scored(day)
     why = scoring.reasons()
-    baseline = baseline_run(graph, run, day)
+    baseline = baseline_run(graph, run, scoring.scored_on)
     before, since = _before(scoring, baseline)
 
     table = _table(views.firms(day, seen_on), scoring.pds, before, why, share)

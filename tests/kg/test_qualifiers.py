@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kg.errors import InputError
@@ -241,6 +241,7 @@ def figures(draw):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @settings(max_examples=12)
 @given(figures(), st.sampled_from(list(UNITS)), st.sampled_from(PLACES), st.sampled_from(["xlsx", ",", "\t"]))
+@example({(FIRMS[0], 2016): (5e11, 3e11, 1e10)}, "千元", "row", ",")
 def test_any_layout_with_its_unit_in_any_place_loads_as_the_clean_table(
     tmp_path, layout, figures, unit, place, saved
 ):

@@ -114,7 +114,6 @@ def test_edited_code_does_not_pass_for_the_runs_model(market, trained, monkeypat
         patch.setattr(module, "forward", lambda self, x_dict, edges: -forward(self, x_dict, edges))
         listed = reports.watchlist(market, later)
     assert "no longer gives the scores" in listed.warning and listed.scored_on == run.as_of
-    assert listed.entrants.empty and listed.leavers.empty
     assert listed.issuers["pd"].max() == run.table("scores")["pd"].max()
     assert reports.watchlist(market, later).scored_on == later
 
