@@ -103,7 +103,7 @@ class Predictor:
         (folder / predictor_file.FILE).write_text(json.dumps(fields, ensure_ascii=False), encoding="utf-8")
         self.model.save(folder / "model")
         if self.examples:
-            examples = replace(self.examples, cases=self.examples.cases[["id", "date", "group"]])
+            examples = replace(self.examples, cases=self.examples.cases.filter(["id", "date", "group"]))
             answers = pd.DataFrame(self.probabilities(examples), columns=self.task.classes)
             (folder / _EXAMPLES_FOLDER).mkdir()
             for name, table in (examples.tables() | {"answers": answers}).items():

@@ -72,7 +72,7 @@ def upright(
         block = block.pivot(index="subject", columns="label", values="value").reindex(columns=order)
         about = headers[at].about.over(phrase(normalised(headers[at].name)) or headers[at].about)
         stated = pd.DataFrame({"period": _period(headers[at]), "basis": about.basis}, index=block.index)
-        unit = pd.Series(headers[at].about.unit, index=block.index, dtype="object", name="unit")
+        unit = pd.Series(about.unit, index=block.index, dtype="object", name="unit")
         blocks.append(pd.concat([firsts, stated, unit, block], axis="columns", ignore_index=True))
         origins += [f"column {column_letters(at)}"] * len(block)
     turned = pd.concat(blocks, ignore_index=True).astype("object")
