@@ -17,6 +17,19 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# Two processes run the tests, and torch's threads would only contend for their cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Each process always gets the same tests in the same order, since they share its servers."""
+    for item in items:
+        package = item.path.relative_to(config.rootpath / "tests").parts[0]
+        item.add_marker(
+            pytest.mark.xdist_group("below" if package in ("kg", "embeddings", "gnn") else "above")
+        )
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
