@@ -104,7 +104,12 @@ class TestContract:
         trained(name).save(tmp_path)
         loaded = Predictor.load(tmp_path)
         np.testing.assert_allclose(loaded.probabilities(data), trained(name).probabilities(data), atol=1e-6)
-        assert {path.suffix for path in tmp_path.rglob("*.*")} <= {".json", ".safetensors", ".skops"}
+        assert {path.suffix for path in tmp_path.rglob("*.*")} <= {
+            ".json",
+            ".parquet",
+            ".safetensors",
+            ".skops",
+        }
 
     def test_the_seed_decides(self, name):
         data = made_up(seed=1)
