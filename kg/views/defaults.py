@@ -1,9 +1,12 @@
-"""Who has defaulted, and when."""
+"""Who has defaulted and when, and who still is in default."""
 
 import pandas as pd
 
 from kg.snapshot import Snapshot
+from kg.views.accounts import newest_equity
 from kg.views.tables import joined
+
+_PROBATION, _GRAVE_PROBATION = pd.DateOffset(years=1), pd.DateOffset(years=3)
 
 
 def defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
@@ -15,3 +18,27 @@ def defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
 def first_defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """The ``date`` and ``kind`` of the first default, by id, for those that have one."""
     return defaults(snapshot, label).drop_duplicates("head").set_index("head")[["date", "kind"]]
+
+
+def in_default(snapshot: Snapshot) -> pd.DataFrame:
+    """The :func:`first_defaults` of the firms that have not been :func:`cured`."""
+    return first_defaults(snapshot).drop(cured(snapshot).index)
+
+
+def cured(snapshot: Snapshot) -> pd.Series:
+    """The day of the last default, by id, for each firm that has since recovered.
+
+    No report says that a default was made good. A technical one lapses after a quiet year. Any other lapses
+    after three, if the firm has issued a bond since, or shows net assets for a later period.
+    """
+    events, today = defaults(snapshot), pd.Timestamp(snapshot.as_of)
+    last = events.groupby("head")["date"].max()
+    last_grave = events[events["kind"] != "technical"].groupby("head")["date"].max().reindex(last.index)
+    issued = joined(snapshot, "Company", "ISSUED", "Bond").groupby("head")["start"].max()
+    equity = newest_equity(snapshot)
+    solvent = equity.loc[~equity["negative"], "period_end"]
+    recovered = (issued.reindex(last.index) > last_grave) | (
+        solvent.reindex(last.index) > last_grave + _PROBATION
+    )
+    lapsed = last_grave.isna() | (recovered & (last_grave + _GRAVE_PROBATION <= today))
+    return last[lapsed & (last + _PROBATION <= today)]

@@ -2,11 +2,27 @@
 
 import pandas as pd
 
+from kg.readers.grades import SCALES
 from kg.snapshot import Snapshot
 from kg.views.tables import joined
 
 #: The agencies' common long-term scale comes first; a firm graded only on another shows that one.
 _SHOWN_SCALES = ("long", "chinabond")
+#: The long-term scales, each with the grade of an ordinary issuer and the best that means distress.
+LONG_SCALES = {
+    "long": ("AA", "BB+"),
+    "implied": ("AA", "BB+"),
+    "chinabond": ("A+", "BB+"),
+    "international": ("BBB-", "B-"),
+    "moodys": ("Baa3", "B3"),
+}
+#: Each grade's place among the letters from AAA, which is 1, to D.
+LETTERS = {
+    **{grade: place for scale in ("moodys", "long") for place, grade in enumerate(SCALES[scale], 1)},
+    **{"AAA+": 1, "AAA-": 1, "AA(2)": 4, "CC+": 20, "CC-": 20, "C+": 21, "C-": 21},
+}
+#: An agency's grade stands this long beside the newer grades of other agencies.
+_STANDS = pd.DateOffset(years=2)
 
 
 def grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
@@ -39,6 +55,26 @@ def ratings(snapshot: Snapshot) -> pd.DataFrame:
     current = current_grades(snapshot)
     by_preference = pd.concat([current[current["scale"] == scale] for scale in _SHOWN_SCALES])
     return by_preference.drop_duplicates("head").set_index("head")
+
+
+def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
+    """On each long-term scale, the worst of the current grade and of each agency's last in two years.
+
+    So one agency's downgrade cannot hide another's lower grade. ``letter`` is its place in :data:`LETTERS`,
+    ``below`` its notches below an ordinary grade, and ``distress`` says whether it means that.
+    """
+    rows = grades(snapshot, label)
+    rows = rows[rows["scale"].isin(list(LONG_SCALES))]
+    is_current = ~rows.duplicated(["head", "scale"], keep="last")
+    is_agencys_last = ~rows.duplicated(["head", "scale", "agency"], keep="last")
+    rows = rows[is_current | (is_agencys_last & (rows["date"] > pd.Timestamp(snapshot.as_of) - _STANDS))]
+    rows = rows.sort_values("notch", kind="stable").drop_duplicates(["head", "scale"], keep="last")
+    letter = rows["grade"].map(LETTERS).astype(float)
+    ordinary = rows["scale"].map({scale: LETTERS[grade] for scale, (grade, _) in LONG_SCALES.items()})
+    distress = rows["scale"].map({scale: LETTERS[grade] for scale, (_, grade) in LONG_SCALES.items()})
+    return rows.assign(
+        letter=letter, below=letter - ordinary.astype(float), distress=letter >= distress.astype(float)
+    )
 
 
 def downgrades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:

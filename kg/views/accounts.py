@@ -1,0 +1,30 @@
+"""What each firm's newest accounts say of it. A statement that is silent on a point changes nothing."""
+
+import pandas as pd
+
+from kg.snapshot import Snapshot
+from kg.views.tables import statements
+
+
+def newest_periods(snapshot: Snapshot) -> pd.Series:
+    """The last day of each firm's newest statement, by id."""
+    return statements(snapshot, []).groupby("head")["period_end"].max()
+
+
+def newest_equity(snapshot: Snapshot) -> pd.DataFrame:
+    """By id: ``period_end``, ``net_assets`` in ``currency``, and whether they are ``negative``.
+
+    Where only the debt ratio shows that, the amount is unknown.
+    """
+    rows = statements(snapshot, ["net_assets", "total_assets", "total_debt", "debt_ratio", "currency"])
+    rows["net_assets"] = rows["net_assets"].fillna(rows["total_assets"] - rows["total_debt"])
+    rows["negative"] = rows["net_assets"].fillna(1 - rows["debt_ratio"]) < 0
+    telling = rows.dropna(subset=["net_assets", "debt_ratio"], how="all")
+    newest = telling.drop_duplicates("head", keep="last").set_index("head")
+    return newest[["period_end", "net_assets", "currency", "negative"]]
+
+
+def newest_opinions(snapshot: Snapshot) -> pd.DataFrame:
+    """By id: the newest ``audit_opinion``, and the ``period_end`` that it is on."""
+    rows = statements(snapshot, ["audit_opinion"]).dropna(subset="audit_opinion")
+    return rows.drop_duplicates("head", keep="last").set_index("head")[["period_end", "audit_opinion"]]

@@ -1,0 +1,94 @@
+"""The facts that put a firm on watch, whatever a model makes of it."""
+
+import pandas as pd
+
+from kg.columns import among
+from kg.snapshot import Snapshot
+from kg.views.accounts import newest_equity, newest_opinions
+from kg.views.defaults import cured, in_default
+from kg.views.grades import worst_grades
+from kg.views.groups import groups, parents
+from kg.views.ties import ties_in_force
+
+#: Each flag in English and in Chinese, the gravest first.
+FLAGS = {
+    "distress_grade": ("Distress grade", "评级处于困境区间"),
+    "parent_default": ("Parent in default", "母公司违约"),
+    "audit_opinion": ("Modified audit opinion", "非无保留审计意见"),
+    "negative_equity": ("Negative equity", "资不抵债"),
+    "guarantor_default": ("Guarantor in default", "担保人违约"),
+    "group_default": ("Group member in default", "集团成员违约"),
+    "past_default": ("Defaulted before", "曾经违约"),
+}
+
+_COLUMNS = {"id": "str", "flag": "str", "date": "datetime64[s]", "detail": "str", "party": "str"}
+_MODIFIED_OPINIONS = ("qualified", "adverse", "disclaimer")
+#: A group can have thousands of members, so each is told of only so many defaults: the newest.
+_MOST_MEMBERS = 5
+
+
+def flags(snapshot: Snapshot) -> pd.DataFrame:
+    """A row for each firm's ``id``, ``flag`` and cause, the gravest first.
+
+    ``date`` is that of the grade, the accounts or the default. ``detail`` is the grade, the opinion, or the
+    name of the firm in default, whose id is in ``party``. A parent is not also flagged as a group member.
+    """
+    failed = in_default(snapshot)["date"]
+    graded, equity, audited = worst_grades(snapshot), newest_equity(snapshot), newest_opinions(snapshot)
+    graded = graded[graded["distress"]].rename(columns={"head": "id", "grade": "detail"})
+    audited = audited[audited["audit_opinion"].isin(_MODIFIED_OPINIONS)]
+    found = {
+        "distress_grade": graded,
+        "audit_opinion": _dated(audited["period_end"]).assign(detail=audited["audit_opinion"].array),
+        "negative_equity": _dated(equity.loc[equity["negative"], "period_end"]),
+        "past_default": _dated(cured(snapshot)),
+    }
+    names = snapshot.nodes["Company"]["name"]
+    for flag, pairs in _failed_parties(snapshot, failed).items():
+        party = pairs["party"]
+        found[flag] = pairs.assign(date=failed[party].array, detail=party.map(names).fillna(party))
+    parts = [found[flag].assign(flag=flag).reindex(columns=list(_COLUMNS)) for flag in FLAGS if flag in found]
+    return pd.concat([part.astype(_COLUMNS) for part in parts], ignore_index=True)
+
+
+def _dated(days: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"id": days.index, "date": days.array})
+
+
+def _failed_parties(snapshot: Snapshot, failed: pd.Series) -> dict[str, pd.DataFrame]:
+    """For each flag about another firm, the pairs of ``id`` and ``party``."""
+    if failed.empty:
+        return {}
+    firms = snapshot.nodes["Company"].index
+    ties = ties_in_force(snapshot, ["GUARANTEES"])
+    ties = ties[ties["head_label"] == "Company"]
+    guarantors = pd.DataFrame({"id": firms[ties["tail"]], "party": firms[ties["head"]]}).drop_duplicates()
+    above = _failed_parents(snapshot, failed.index)
+
+    group = groups(snapshot)["uid"]
+    newest = (
+        group[failed.sort_values(ascending=False, kind="stable").index].rename_axis("party").reset_index()
+    )
+    members = group.rename_axis("id").reset_index().merge(newest.groupby("uid").head(_MOST_MEMBERS))
+    members = members.merge(above, how="left", indicator=True)
+    return {
+        "parent_default": above,
+        "guarantor_default": guarantors[among(guarantors["party"], failed.index)],
+        "group_default": members[(members["_merge"] == "left_only") & (members["id"] != members["party"])],
+    }
+
+
+def _failed_parents(snapshot: Snapshot, failed: pd.Index) -> pd.DataFrame:
+    """Each firm beside every firm in default that is above it, at any height."""
+    parent = parents(snapshot)
+    parent = parent[parent.str.startswith("Company:")].str.removeprefix("Company:")
+    links = pd.DataFrame(
+        {"below": parent.index.str.removeprefix("Company:"), "id": parent.array}, dtype="str"
+    )
+    reached, steps = pd.DataFrame({"id": failed, "party": failed}), []
+    while len(reached):
+        reached = reached.merge(links).drop(columns="id").rename(columns={"below": "id"})
+        # Each firm has one parent, so a ring can only close at the firm that it began with.
+        reached = reached[reached["id"] != reached["party"]]
+        steps.append(reached[["id", "party"]])
+    return pd.concat(steps, ignore_index=True)
