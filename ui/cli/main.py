@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ui.cli import chains, db, demo, embeddings, load, query, reports, runs, ui
+from ui.cli import backtest, chains, db, demo, embeddings, explain, load, query, reports, runs, ui
 from ui.cli.output import run
 
 app = typer.Typer(
@@ -38,6 +38,8 @@ for module in (
     query,
     chains,
     reports,
+    explain,
+    backtest,
     embeddings,
     runs,
     ui,

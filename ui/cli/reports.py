@@ -1,44 +1,34 @@
-"""``kg watchlist``, ``kg explain``, ``kg exposure``, ``kg what-if`` and ``kg backtest``."""
+"""``kg watchlist``, ``kg exposure`` and ``kg what-if``."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import kg
 from kg import formats
-from kg.errors import InputError
 from ui.cli.chains import Depth, Name
-from ui.cli.output import AsOf, Json, emit, table
+from ui.cli.output import AsOf, Json, emit
+from ui.cli.reporting import Model, Share, check_output, frame_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from risk.reports import Backtest, Explanation, Exposure, Watchlist, WhatIf
+    from risk.reports import Exposure, Watchlist, WhatIf
 
-Model = Annotated[
-    str | None, typer.Option(help="The model, if not that of the current run: a name, or module:name.")
-]
-Share = Annotated[float, typer.Option(help="The share of issuers, riskiest first, that is on watch.")]
 LossRate = Annotated[float, typer.Option(help="The share of a claim that is lost in a default.")]
 
 _SHOWN_ROWS = 20
-_FORMATS: Mapping[str, Callable[[Any], str]] = {
-    **dict.fromkeys(["amount", "expected_loss", "unscored", "holding"], formats.money),
-    **dict.fromkeys(["loss", "net_assets", "loss_if_it_defaults"], formats.money),
-    **dict.fromkeys(["pd", "pd_without", "previous_pd", "mean_pd", "base_rate"], formats.probability),
-    **dict.fromkeys(["share", "share_of_net_assets", "likeness"], formats.percent),
-}
 
 _log = logging.getLogger(__name__)
 
 
 def register(app: typer.Typer) -> None:
-    for command in (watchlist, explain, exposure, what_if, backtest):
+    for command in (watchlist, exposure, what_if):
         app.command()(command)
 
 
@@ -54,7 +44,7 @@ def watchlist(
     """List every scored issuer, riskiest first. Trains only if no run dates from that day or before."""
     from risk import reports
 
-    _check_output(output, ".xlsx", ".csv")
+    check_output(output, ".xlsx", ".csv")
     with kg.connect() as graph:
         result = reports.watchlist(graph, as_of, model, share=share)
     if output:
@@ -63,25 +53,6 @@ def watchlist(
     emit(result.issuers, as_json, lambda _: _watchlist_text(result))
     if result.warning and as_json:
         _log.warning(result.warning)
-
-
-def explain(
-    name: Name,
-    as_of: AsOf = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write a printable .html page.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Show why a firm scores as it does."""
-    from risk import reports
-
-    _check_output(output, ".html")
-    with kg.connect() as graph:
-        result = reports.explain(graph, name, as_of)
-    if output:
-        _write_page(output, result)
-    emit(result.summary(), as_json, lambda _: _explanation_text(result))
 
 
 def exposure(
@@ -122,56 +93,6 @@ def what_if(
     emit(result.summary(), as_json, lambda _: _what_if_text(result))
 
 
-def backtest(
-    start: Annotated[
-        str | None, typer.Option("--from", help="The first cohort: a date, or a year's 1 May.")
-    ] = None,
-    end: Annotated[
-        str | None, typer.Option("--to", help="The last cohort. Default: the last that is over.")
-    ] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .html report.")] = Path("backtest.html"),
-    model: Model = None,
-    task: Annotated[str | None, typer.Option(help="A forward task's TOML file.")] = None,
-    share: Share = 0.05,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    as_of: AsOf = None,
-    as_json: Json = False,
-) -> None:
-    """Score past years with only what was known then, and write a report."""
-    from risk import reports
-
-    _check_output(output, ".html")
-    with kg.connect() as graph:
-        result = reports.backtest(graph, start, end, model, task=task, as_of=as_of, share=share, seed=seed)
-    _write_page(output, result)
-    emit(result.summary(), as_json, lambda _: _backtest_text(result))
-
-
-def _check_output(path: Path | None, *suffixes: str) -> None:
-    """Refuse a file that cannot be written, before the work that would fill it."""
-    if path and path.suffix.lower() not in suffixes:
-        raise InputError(f"Give a file name that ends in {' or '.join(suffixes)}, not {str(path)!r}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"There is no folder {str(path.parent)!r}. Make it, or choose another.")
-
-
-def _write_page(path: Path, report: Explanation | Backtest) -> None:
-    path.write_text(report.to_html(), encoding="utf-8")
-    _log.info("Wrote %s", path)
-
-
-def _table(frame: pd.DataFrame, columns: Sequence[str] = (), rows: int | None = None) -> str:
-    from kg.values import plain
-
-    shown = frame[list(columns or frame)].iloc[:rows].dropna(axis="columns", how="all")
-    worded = [
-        {name.replace("_", " "): _FORMATS.get(name, plain)(value) for name, value in row.items()}
-        for row in shown.to_dict("records")
-    ]
-    more = f"\n... and {len(frame) - len(shown):,} more" if len(frame) > len(shown) else ""
-    return table(worded) + more
-
-
 def _watchlist_text(result: Watchlist) -> str:
     issuers = result.issuers
     heading = (
@@ -180,24 +101,7 @@ def _watchlist_text(result: Watchlist) -> str:
     )
     columns = ["rank", "name", "pd", "grade", "previous_pd", "rating", "holding", "reason_1"]
     notes = [note for note in result.notes if note != result.warning][:3]
-    parts = [heading, result.warning, _table(issuers, columns, _SHOWN_ROWS), "\n".join(notes)]
-    return "\n\n".join(filter(None, parts))
-
-
-def _explanation_text(result: Explanation) -> str:
-    heading = (
-        f"{result.name} as of {result.scored_on}: PD {formats.probability(result.pd)}, grade {result.grade}, "
-        f"rank {result.rank:,} of {result.issuers:,}.\n{result.thinness}"
-    )
-    parts = [
-        heading,
-        result.warning,
-        "\n".join(f"{place}. {reason}" for place, reason in enumerate(result.reasons, 1)),
-        _table(result.figures, ["label", "value", "trend", "period", "peers", "pd_without"], 10),
-        _table(result.neighbours, ["name", "relation", "in_default", "pd", "pd_without"], 10),
-        f"{result.precedent}\n{_table(result.similar, ['name', 'period_end', 'likeness', 'defaulted'])}",
-        "\n".join(result.notes),
-    ]
+    parts = [heading, result.warning, frame_table(issuers, columns, _SHOWN_ROWS), "\n".join(notes)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -207,14 +111,14 @@ def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
     parts = [
         f"As of {result.as_of} we hold {formats.money(result.total)}, with an expected loss of "
         f"{formats.money(result.expected_loss)}.",
-        *(_table(view) for view in views.values()),
+        *(frame_table(view) for view in views.values()),
     ]
     if (along := result.along_chains) is not None:
         parts.append(
-            f"Along the chains: {formats.money(along['amount'].sum())}\n{_table(along.drop(columns='id'))}"
+            f"Along the chains: {formats.money(along['amount'].sum())}\n{frame_table(along.drop(columns='id'))}"
         )
     elif not views:
-        parts += [_table(result.by(view), rows=10) for view in VIEWS]
+        parts += [frame_table(result.by(view), rows=10) for view in VIEWS]
     return "\n\n".join([*parts, "\n".join(result.notes)])
 
 
@@ -224,20 +128,9 @@ def _what_if_text(result: WhatIf) -> str:
     others = f"{len(result.losses):,} hit; {fails} would fail."
     parts = [
         f"If {result.name} defaults, as of {result.as_of}: {ours}{others}",
-        ours and _table(result.our_losses),
-        _table(result.losses),
+        ours and frame_table(result.our_losses),
+        frame_table(result.losses),
         "\n".join(["Assumptions:", *(f"- {assumption}" for assumption in result.assumptions)]),
         result.cut,
     ]
     return "\n\n".join(filter(None, parts))
-
-
-def _backtest_text(result: Backtest) -> str:
-    parts = [
-        _table(
-            result.by_year, ["cohort", "cases", "positives", "caught", "base_rate", "mean_pd", "auc", "psi"]
-        ),
-        _table(result.variants, ["variant", "auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high"]),
-        "\n".join([result.verdict, *result.surprises, *result.notes]),
-    ]
-    return "\n\n".join(parts)
