@@ -1,0 +1,69 @@
+"""What a run records besides its model: the scores, the model's workings, and notes for the reader."""
+
+import pandas as pd
+
+from kg.schema import NODES
+from kg.snapshot import Snapshot
+from risk import runs
+from risk.datasets.building import LARGEST_COHORT
+from risk.datasets.dataset import Dataset
+from risk.features import declared
+from risk.predictor import Predictor
+
+#: Models show their workings on at most this many scored nodes.
+_MOST_SHOWN = 20_000
+
+
+def notes_on(data: Dataset, snapshot: Snapshot) -> list[str]:
+    """What was left out, and which descriptions were taken as always known."""
+    undated = [name for name in snapshot.undated() if name not in ("LABELLED", *data.hidden)]
+    doubtful = [leak.subject for leak in data.leaks if leak.kind == "undated"]
+    notes = [f"Left out {leak.subject}. {leak.message}" for leak in data.leaks if leak.kind != "undated"]
+    if doubtful:
+        notes.append(f"Left out as undated, and perhaps measured after the defaults: {', '.join(doubtful)}.")
+    if unused := _unused_figures(data, snapshot):
+        notes.append(f"Not used, as they became known only after the cases' dates: {', '.join(unused)}.")
+    if undated:
+        notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
+    if data.task.kind == "forward" and data.cases["date"].value_counts().max() == LARGEST_COHORT:
+        notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
+    if data.task.scored(snapshot).empty:
+        notes.append("Nothing was scored: no recent statement or outstanding bond is known on this date.")
+    return notes
+
+
+def _unused_figures(data: Dataset, snapshot: Snapshot) -> list[str]:
+    """The numbers that files added to firms or bonds, and that no case has."""
+    read = {
+        *data.hidden,
+        *data.features,
+        *(fact for feature in data.features.values() for fact in feature.reads),
+    }
+    labels = dict.fromkeys(["Company", data.task.node])
+    added = [
+        name for label in labels for name in snapshot.nodes[label] if name not in NODES[label].properties
+    ]
+    return [name for name in added if name not in read and name != "known_from"]
+
+
+def result_tables(
+    predictor: Predictor, snapshot: Snapshot, data: Dataset, writes: runs.Written
+) -> dict[str, pd.DataFrame]:
+    """The table ``scores``, and whatever the model shows of its workings."""
+    scene, label = predictor.scene(snapshot, predictor.task.scored(snapshot)), predictor.task.node
+    p = scene.probabilities()
+    columns = (
+        p.iloc[:, -1].rename(writes)
+        if writes == "pd"
+        else p.add_prefix("p:").assign(**{writes: p.idxmax(axis=1)})
+    )
+    scores = pd.DataFrame({"label": label, "name": snapshot.nodes[label]["name"][p.index]}).join(columns)
+    shown = p.index[:_MOST_SHOWN]
+    tables = predictor.model.tables(scene.dataset(shown)) if len(shown) else {}
+    if "factors" in tables:
+        factors = tables["factors"].dropna().sort_values("weight", ascending=False)
+        tables["factors"] = factors.assign(label=[declared(factor).en for factor in factors["factor"]])
+    if "map" in tables:
+        outcome = data.cases.groupby("id")["y"].last().map(dict(enumerate(data.classes))).rename("outcome")
+        tables["map"] = tables["map"].join(scores["name"], on="id").join(outcome, on="id")
+    return tables | {"scores": scores.rename_axis("id").reset_index()}
