@@ -1,0 +1,43 @@
+"""A flag in words, with its cause and date."""
+
+import pandas as pd
+
+from kg import formats
+
+#: For each of ``FLAGS``, in English and in Chinese.
+_SENTENCES = {
+    "distress_grade": ("Distress grade: rated {detail} on {date}", "评级处于困境区间：{date} 评为 {detail}"),
+    "parent_default": ("Parent in default: {detail}, since {date}", "母公司违约：{detail}，自 {date} 起"),
+    "audit_opinion": (
+        "Modified audit opinion: {detail}, on the accounts to {date}",
+        "非无保留审计意见：截至 {date} 的报表被出具{detail}",
+    ),
+    "negative_equity": ("Negative equity in the accounts to {date}", "资不抵债：截至 {date} 的报表"),
+    "guarantor_default": (
+        "Guarantor in default: {detail}, since {date}",
+        "担保人违约：{detail}，自 {date} 起",
+    ),
+    "group_default": (
+        "Group member in default: {detail}, since {date}",
+        "集团成员违约：{detail}，自 {date} 起",
+    ),
+    "past_default": ("Defaulted before, last on {date}", "曾经违约，最近一次在 {date}"),
+}
+_OPINIONS_ZH = {"qualified": "保留意见", "adverse": "否定意见", "disclaimer": "无法表示意见"}
+_NO_DATE = ("an unknown date", "未知日期")
+
+
+def flag_words(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
+    """A sentence, with no full stop, for each of the ``rows`` of :func:`kg.views.flags.flags`."""
+
+    def sentence(flag: str, detail: str, day: pd.Timestamp) -> str:
+        if chinese and flag == "audit_opinion":
+            detail = _OPINIONS_ZH[detail]
+        return _SENTENCES[flag][chinese].format(detail=detail, date=formats.day(day) or _NO_DATE[chinese])
+
+    return pd.Series(map(sentence, rows["flag"], rows["detail"], rows["date"]), rows.index, dtype="str")
+
+
+def flag_texts(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
+    """By id, all of a firm's flags in one text, the gravest first."""
+    return flag_words(rows, chinese=chinese).groupby(rows["id"]).agg(("；" if chinese else "; ").join)
