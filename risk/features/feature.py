@@ -39,6 +39,8 @@ class Feature:
     of: str = ""
     #: For an earlier year of a figure, how many years back. Only CorpTree reads those.
     lag: int = 0
+    #: One of ``THEMES``, where that does not follow from what it reads.
+    theme: str = ""
 
     @property
     def factor(self) -> str:

@@ -17,6 +17,9 @@ _BALANCES, _ENTRIES = set(_FILE["balances"]), _FILE["figures"]
 _UNITS: dict[str, Unit] = {"money": "money", "percent": "percent", "ratio": "percent"}
 _SIZE = "total_assets"
 
+#: The theme of each figure that ``statements.toml`` lists under one.
+ITEM_THEMES: dict[str, str] = {name: theme for theme, names in _FILE["themes"].items() for name in names}
+
 
 @dataclass(frozen=True)
 class Formula:
