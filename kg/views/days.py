@@ -56,7 +56,8 @@ def _days_of_news(history: History) -> Iterator[pd.Series]:
     export_days = pd.to_datetime([source.exported for source in history.sources])
     for kind, frame in history.edges.items():
         if kind.relation != "HOLDS":
-            yield frame.loc[frame["until"].isin(export_days), "until"]
+            ran_out = frame["until"] == frame.get("end", pd.NaT)
+            yield frame.loc[frame["until"].isin(export_days) & ~ran_out, "until"]
     for changes in history.earlier.values():
         for versions in changes.values():
             # A list of holdings may give a bond its name, but no figure or date.
