@@ -63,6 +63,13 @@ def months_later(day: date, months: int) -> date:
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
+def term_end(day: date, months: int) -> date:
+    """As :func:`months_later`, but from a month's last day to a month's last day, so that terms join up."""
+    if (day + timedelta(days=1)).day == 1:
+        return months_later(day + timedelta(days=1), months) - timedelta(days=1)
+    return months_later(day, months)
+
+
 def relative_period(text: str, exported: date) -> date | None:
     """The end of a period such as 去年年报, in a file that was exported on that day."""
     found = RELATIVE_PERIOD.fullmatch(text)

@@ -15,6 +15,7 @@ from risk.models import create
 from risk.models.base import Model
 from risk.models.logistic import agency_grades
 from risk.predictor import Predictor
+from risk.survival.follow_up import defaulted_within, is_finished
 from risk.tasks import ForwardTask
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,11 @@ class Evaluation:
 
 def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
     """Nothing about a held-out case's outcome reaches the model, its calibration or its threshold."""
+    data, caveats = _testable(data)
     folds, protocol = holdouts(data.cases, data.task, model.seed)
     rivals = _rivals(model, data) if baselines else {}
     found: dict[str, list[tuple[np.ndarray, float]]] = {}
-    further = []
+    further, out_of_time = [], len(folds) == 1 and isinstance(data.task, ForwardTask)
     for number, (train, held) in enumerate(folds, 1):
         log.info(
             "Testing %s (%d of %d): %d cases, %d held out",
@@ -48,14 +50,16 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
             len(train),
             len(held),
         )
-        seen, unseen = data.take(train), data.take(held)
+        unseen = data.take(held)
+        seen = data.known_on(unseen.cases["date"].max()) if out_of_time else data.take(train)
         predictor = Predictor.fit(model, seen)
         found.setdefault("test", []).append(_predicted(predictor, unseen))
         further.append(predictor.model.measures(unseen))
         for name, p in predictor.model.members(unseen, range(predictor.folds)).items():
             found.setdefault(name, []).append((p, 0.5))
         for name, rival in rivals.items():
-            other = Predictor.fit(rival, seen.without_graph())
+            own = seen.only(agency_grades(seen)) if name == "agency" else seen
+            other = Predictor.fit(rival, own.without_graph())
             found.setdefault(name, []).append(_predicted(other, unseen.without_graph()))
 
     cases = data.cases.iloc[np.concatenate([held for _, held in folds])].reset_index(drop=True)
@@ -75,7 +79,7 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
         "baselines": {name: measured(name) for name in rivals},
         "members": {name: measured(name) for name in found if name != "test" and name not in rivals},
     }
-    notes = [protocol]
+    notes = [protocol, *caveats]
     given = len(folds) == 1 and not isinstance(data.task, ForwardTask)
     if given and (overlap := among(cases["group"], seen.cases["group"])).any():
         notes.append(
@@ -90,6 +94,16 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
     shown = {model.name: scores["test"]} | {name: scores[name] for name in rivals}
     tables = _tables(cases, shown, data.classes)
     return Evaluation(results, tables, notes, predictor if given else None)
+
+
+def _testable(data: Dataset) -> tuple[Dataset, list[str]]:
+    """Where no window of the task's horizon is over yet, the same cases with a window of a year."""
+    task = data.task
+    if not isinstance(task, ForwardTask) or is_finished(data.cases, task.horizon_months).any():
+        return data, []
+    cases = data.cases.assign(y=defaulted_within(data.cases, 12))
+    note = f"No window of {task.horizon_months} months is wholly on record, so the test is of 12 months."
+    return replace(data, task=task.model_copy(update={"horizon_months": 12}), cases=cases), [note]
 
 
 def _predicted(predictor: Predictor, data: Dataset) -> tuple[np.ndarray, float]:

@@ -8,7 +8,7 @@ from kg.errors import InputError
 
 FILE = "predictor.json"
 #: Raised whenever a feature changes its meaning, since a model would then misread it.
-INPUTS_VERSION = 2
+INPUTS_VERSION = 3
 
 
 def read(folder: Path) -> dict[str, Any]:

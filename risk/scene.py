@@ -1,9 +1,10 @@
 """One snapshot as a trained model sees it: scores, the factors behind them, and what-ifs."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,17 +13,21 @@ from numpy.typing import ArrayLike
 from kg.columns import positions
 from kg.errors import InputError
 from kg.snapshot import Snapshot
+from kg.views.flags import flags
 from kg.views.peers import MARKET, peer_groups, peer_medians, peers_of
 from kg.views.tables import main_currency
 from risk.datasets.dataset import Dataset
-from risk.datasets.describing import Reading, describe, statement_periods
+from risk.datasets.describing import Reading, as_read, describe, statement_periods
 from risk.datasets.neighbourhood import Neighbourhood
 from risk.features.feature import DECLARED, Feature
+from risk.features.knowledge import flag_columns
 from risk.features.neighbours import TIES, tie_columns
 from risk.features.parties import ties_into
 from risk.features.segments import categories
 from risk.features.statements import CHANGE
-from risk.tasks import Task
+from risk.survival.outlook import Outlook
+from risk.tasks import ForwardTask, Task
+from risk.tasks.forward import HORIZONS
 
 _CHANGES_AT_ONCE = 50_000
 
@@ -44,6 +49,7 @@ def scene_tables(snapshot: Snapshot, ids: pd.Index, reading: Reading) -> dict[st
     data, signals = describe(snapshot, cases, reading)
     peers = cases["group"].map(peer_groups(snapshot)).fillna(MARKET)
     return {
+        **(_news(snapshot, reading.task, reading) if isinstance(reading.task, ForwardTask) else {}),
         **replace(data, cases=data.cases.assign(peers=peers)).tables(),
         "signals": signals,
         "accounts": pd.DataFrame({"currency": [main_currency(snapshot)]}),
@@ -52,19 +58,35 @@ def scene_tables(snapshot: Snapshot, ids: pd.Index, reading: Reading) -> dict[st
     }
 
 
+def _news(snapshot: Snapshot, task: ForwardTask, reading: Reading) -> dict[str, pd.DataFrame]:
+    """The flags, and what the market's level is updated with."""
+    return {
+        "flags": flags(as_read(snapshot, reading)),
+        "defaults": task.counted(snapshot)[["head", "date"]].rename(columns={"head": "id"}),
+        "coverage": pd.DataFrame(snapshot.coverage.periods, columns=["first", "last"]),
+    }
+
+
+class Scorer(Protocol):
+    """A predictor, as a scene uses it."""
+
+    @property
+    def task(self) -> Task: ...
+
+    def probabilities(self, data: Dataset) -> np.ndarray: ...
+
+    def curve(self, data: Dataset, horizons: Sequence[int]) -> np.ndarray: ...
+
+    def outlook(self, data: Dataset, months: int) -> Outlook: ...
+
+
 class Scene:
     """Holds the dataset of some firms or bonds on one day. A score is the probability of the last class."""
 
-    def __init__(
-        self,
-        tables: Mapping[str, pd.DataFrame],
-        as_of: date,
-        task: Task,
-        predict: Callable[[Dataset], np.ndarray],
-    ) -> None:
+    def __init__(self, tables: Mapping[str, pd.DataFrame], as_of: date, scorer: Scorer) -> None:
         """``tables`` are from :func:`scene_tables`, or from another scene's :meth:`tables`."""
-        self._tables, self._as_of, self._predict = tables, as_of, predict
-        self._data = Dataset.from_tables(task, tables)
+        self._tables, self._as_of, self._scorer = tables, as_of, scorer
+        self._data, self._predict = Dataset.from_tables(scorer.task, tables), scorer.probabilities
         #: A row per node, by id.
         self.features = self._data.table.set_axis(_index(tables["cases"]["id"]))
 
@@ -77,11 +99,25 @@ class Scene:
 
     def probabilities(self, ids: Iterable[str] | None = None) -> pd.DataFrame:
         """A column per class, for ``ids`` or else for all that the task scores."""
-        ids = _index(self._tables["scored"]["id"] if ids is None else ids)
+        ids = self._chosen(ids)
         return pd.DataFrame(self._predict(self.dataset(ids)), index=ids, columns=self._data.classes)
 
     def score(self, ids: Iterable[str] | None = None) -> pd.Series:
         return self.probabilities(ids).iloc[:, -1].rename("pd")
+
+    def curve(self, ids: Iterable[str] | None = None) -> pd.DataFrame | None:
+        """The PD within each of ``HORIZONS`` months. None unless the task is a forward one."""
+        if not isinstance(self._data.task, ForwardTask):
+            return None
+        ids = self._chosen(ids)
+        return pd.DataFrame(self._scorer.curve(self.dataset(ids), HORIZONS), ids, HORIZONS)
+
+    def outlook(self, ids: Iterable[str] | None = None, months: int | None = None) -> Outlook | None:
+        """How many of these nodes will default, within ``months`` or else the task's horizon."""
+        task = self._data.task
+        if not isinstance(task, ForwardTask):
+            return None
+        return self._scorer.outlook(self.dataset(self._chosen(ids)), months or task.horizon_months)
 
     def factors(self, ids: str | Iterable[str]) -> pd.DataFrame:
         """The factors of one node or many, indexed by name.
@@ -135,6 +171,7 @@ class Scene:
         data = self._data.take(rows)
         table = dict(data.table.items())
         graph = data.graph and self._cut(data, data.graph, table, changes)
+        self._lift_flags(data, table, changes)
         self._reset(table, self._peer_rows[rows], changes)
         return replace(data, table=pd.DataFrame(table, data.table.index, copy=False), graph=graph)
 
@@ -158,6 +195,21 @@ class Scene:
             if feature.factor == TIES.name:
                 _put(table, name, cases, found.get(name, 0 if feature.zero_if_absent else np.nan))
         return replace(graph, ties=ties)
+
+    def _lift_flags(self, data: Dataset, table: dict[str, pd.Series], changes: Sequence[Change]) -> None:
+        """Work the flags out again without those that a removed neighbour caused."""
+        cases = np.flatnonzero([len(change.remove) for change in changes])
+        if "flags" not in self._tables or not len(cases):
+            return
+        firms = pd.DataFrame({"id": data.cases["group"].array[cases], "case": cases})
+        rows = firms.merge(self._tables["flags"], on="id")
+        removed = {(case, uid) for case in cases for uid in changes[case].remove}
+        causes = zip(rows["case"], "Company:" + rows["party"], strict=True)
+        left = rows[np.array([cause not in removed for cause in causes], bool)]
+        columns = flag_columns(left.assign(id=left["case"]), firms["case"], pd.Timestamp(self._as_of))
+        for feature, values in columns.items():
+            if feature.others and feature.name in table:
+                _put(table, feature.name, cases, values.fillna(0).to_numpy("float32"))
 
     def _reset(self, table: dict[str, pd.Series], peers: np.ndarray, changes: Sequence[Change]) -> None:
         """Give each case the typical values of the factors that its change names."""
@@ -200,6 +252,9 @@ class Scene:
                     alike = members[table.loc[members, name] == value]
                     typical.loc[group, columns] = numbers.loc[alike, columns].median()
         return typical
+
+    def _chosen(self, ids: Iterable[str] | None) -> pd.Index:
+        return _index(self._tables["scored"]["id"] if ids is None else ids)
 
     def _rows(self, ids: Iterable[str]) -> np.ndarray:
         named = _index(ids)

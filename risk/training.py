@@ -14,7 +14,7 @@ from kg.store.size import require_room_for_graph
 from kg.views.days import default_day, scoring_day
 from risk import runs
 from risk.capacity import BYTES, LIBRARIES
-from risk.datasets.building import dataset
+from risk.datasets.building import every_case
 from risk.datasets.dataset import Dataset
 from risk.datasets.describing import Links
 from risk.embedding.names import is_embedding_model
@@ -111,7 +111,7 @@ def train(
         if any(leak.subject not in data.hidden for leak in data.leaks):
             # The test cohort is now trained on too, and it alone shows a leak.
             data = _dataset_for(untrained, history, task, day, test=False)
-        predictor = evaluation.predictor or Predictor.fit(untrained, data.with_every_outcome())
+        predictor = evaluation.predictor or Predictor.fit(untrained, data)
         trained = time.perf_counter()
     snapshot, task = history.at(day), data.task
     del history  # on a large graph, it is gigabytes
@@ -160,7 +160,7 @@ def _dataset_for(
     test: bool = True,
 ) -> Dataset:
     """The task's dataset, with as many hops and years as the model reads."""
-    data = dataset(
+    data = every_case(
         history,
         task,
         as_of=as_of,

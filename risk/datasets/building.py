@@ -22,6 +22,7 @@ from risk.datasets.dataset import Dataset
 from risk.datasets.describing import Links, Reading, describe, describe_dated
 from risk.datasets.splits import LEAST_ISSUERS, fixed_test, rare_issuers, splits
 from risk.features.hiding import require_known
+from risk.survival.follow_up import defaulted_within
 from risk.tasks import ForwardTask, LabelTask, RatingTask, Task, load_task
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 #: A larger cohort is represented by a random sample of this size.
 LARGEST_COHORT = 40_000
+#: The samples are smaller where all cohorts together would pass this.
+_MOST_CASES = 320_000
 
 
 def dataset(
@@ -40,14 +43,34 @@ def dataset(
     years: int = 1,
     links: Links = "real",
     seed: int = 0,
-    test: bool = True,
 ) -> Dataset:
     """The cases of ``task`` whose outcomes were known by ``as_of``, and the parties ``hops`` steps around.
 
-    ``years`` above 1 adds earlier years of each statement item as columns. Without ``test``, every cohort
-    is for training, so the newest is screened for leaks too.
+    ``years`` above 1 adds earlier years of each statement item as columns. A forward task's cohorts end with
+    the test, and the earlier ones have only the outcomes that were known on its day.
     """
     history = graph if isinstance(graph, History) else graph.history()
+    data = every_case(history, task, as_of=as_of, hops=hops, years=years, links=links, seed=seed)
+    test = fixed_test(data.cases, data.task)
+    if not isinstance(data.task, ForwardTask) or not test.any():
+        return data
+    then = data.known_on(data.cases["date"][test].max())
+    earlier = then.cases[then.cases["split"] != "test"]
+    return replace(then, cases=pd.concat([earlier, data.cases[test]]))
+
+
+def every_case(
+    history: History,
+    task: Task | str | Path | None,
+    *,
+    as_of: date | str | None,
+    hops: int,
+    years: int,
+    links: Links,
+    seed: int,
+    test: bool = True,
+) -> Dataset:
+    """As :func:`dataset`, with all cohorts and outcomes. Without ``test``, all are screened for leaks."""
     snapshot = history.at(chosen_day(history, as_of))
     task = load_task(task, snapshot)
     require_known(task.hide, history)
@@ -56,8 +79,9 @@ def dataset(
     if isinstance(task, ForwardTask):
         cases, found = _cohorts(history, snapshot, task)
         _require_outcomes(cases, task)
-        cases = _as_known_before_test(cases, task) if test else cases
-        tested = set(cases.loc[fixed_test(cases, task), "date"].dt.date) if test else set()
+        # The window of the cohort before the test reaches into the test's.
+        test_days = cases.loc[fixed_test(cases, task) & test, "date"].dt.date.unique()
+        tested = [day for day in found if any(task.window_end(day) > first for first in test_days)]
         seen = [leak for day, each in found.items() if day not in tested for leak in each]
         every_leak = [*seen, *(leak for day in tested for leak in found[day])]
     else:
@@ -81,26 +105,22 @@ def _cohorts(
     history: History, snapshot: Snapshot, task: ForwardTask
 ) -> tuple[pd.DataFrame, dict[date, list[Finding]]]:
     """The cases of every cohort, and the leaks that each shows."""
-    parts, found = [], {}
-    for start in task.cohort_dates(snapshot):
+    parts, found, starts = [], {}, task.cohort_dates(snapshot)
+    for start in starts:
         then = history.at(start)
-        cases = task.outcomes(then, snapshot)[["y", "published"]]
-        if len(cases) > LARGEST_COHORT:
-            cases = cases.sample(LARGEST_COHORT, random_state=0).sort_index()
+        cases = _sampled(task.followed(then, snapshot), min(LARGEST_COHORT, _MOST_CASES // len(starts)))
         cases = cases.assign(
             group=task.groups(then, cases.index), warned=task.warnings(cases.index, start, snapshot)
         )
-        parts.append(cases.reset_index().assign(date=pd.Timestamp(start), given=None))
+        cases = cases.reset_index().assign(date=pd.Timestamp(start), given=None)
+        parts.append(cases.assign(y=defaulted_within(cases, task.horizon_months)))
         found[start] = _leaks(history, then, parts[-1], task)
         del then  # on a large graph, a snapshot is gigabytes
     return pd.concat(parts, ignore_index=True), found
 
 
-def _as_known_before_test(cases: pd.DataFrame, task: ForwardTask) -> pd.DataFrame:
-    """A default in an earlier cohort counts only if it had come to light by the test cohort's day."""
-    test_day = cases["date"].max()
-    then = cases.assign(y=cases["y"].mask((cases["date"] < test_day) & (cases["published"] > test_day), 0))
-    return then if fixed_test(then, task).any() else cases
+def _sampled(cohort: pd.DataFrame, most: int) -> pd.DataFrame:
+    return cohort.sample(most, random_state=0).sort_index() if len(cohort) > most else cohort
 
 
 def _labelled(snapshot: Snapshot, task: LabelTask | RatingTask) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from risk.datasets.encoder import Encoder
 from risk.datasets.neighbourhood import Neighbourhood
 from risk.datasets.pyg import MASKS, GraphEncoder
 from risk.features.feature import Feature, with_zeros
-from risk.tasks import Task
+from risk.survival.follow_up import known_on
+from risk.tasks import ForwardTask, Task
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
@@ -27,7 +28,8 @@ class Dataset:
     task: Task
     #: ``id``, ``date`` and ``group``, which is the issuer. Cases to learn from also have ``y``, the number of
     #: their class, ``split`` (``train``, ``valid`` or ``test``), ``given``, the split that a file gave, and
-    #: ``warned``, when a near miss became known. In a forward task, ``published`` is when a default did.
+    #: ``warned``, when a near miss became known. In a forward task they have the ``event_date`` of a default,
+    #: when it was ``published``, and the day ``until`` which they were watched.
     cases: pd.DataFrame
     #: A column for each of the ``features``, row for row with the cases.
     table: pd.DataFrame
@@ -78,11 +80,11 @@ class Dataset:
                 store[mask] = torch.tensor((self.cases["split"] == name).to_numpy())
         return data
 
-    def with_every_outcome(self) -> Dataset:
-        """For the final model, which may also learn from the defaults that came to light during the test."""
-        if "published" not in self.cases:
-            return self
-        return replace(self, cases=self.cases.assign(y=self.cases["published"].notna().astype(int)))
+    def known_on(self, day: pd.Timestamp) -> Dataset:
+        """A forward task's cohorts up to ``day``, with only the outcomes that had come to light by then."""
+        assert isinstance(self.task, ForwardTask)
+        then = self.take(np.flatnonzero(self.cases["date"] <= day))
+        return replace(then, cases=known_on(then.cases, day, self.task.horizon_months))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """What :meth:`from_tables` needs, in a form that can be stored."""

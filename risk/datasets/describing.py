@@ -13,12 +13,13 @@ from kg.columns import positions
 from kg.dated import each_at, nodes_on, original_ids
 from kg.history import History
 from kg.snapshot import Snapshot
+from kg.views.flags import flags
 from risk.datasets.dataset import Dataset
 from risk.datasets.neighbourhood import Neighbourhood
-from risk.features import neighbours, parties, segments, statements
+from risk.features import knowledge, neighbours, parties, segments, statements
 from risk.features.feature import DECLARED, Columns, Known, own_columns, table_of, with_zeros
 from risk.features.hiding import without
-from risk.tasks import Task
+from risk.tasks import ForwardTask, Task
 
 Links = Literal["real", "none", "shuffled"]
 
@@ -39,13 +40,21 @@ class Reading:
     seed: int = 0
 
 
+def as_read(snapshot: Snapshot, reading: Reading) -> Snapshot:
+    """``snapshot`` less what is hidden. In a forecast, that an agency covers a firm is no tie."""
+    agencies = ("COVERS",) if isinstance(reading.task, ForwardTask) else ()
+    return without(snapshot, (*reading.hidden, *agencies))
+
+
 def describe(snapshot: Snapshot, cases: pd.DataFrame, reading: Reading) -> tuple[Dataset, pd.DataFrame]:
     """``cases`` (``id`` and ``group``) on the snapshot's day, and the signals that each firm passes on."""
-    snapshot = without(snapshot, reading.hidden)
+    snapshot = as_read(snapshot, reading)
     cases = cases.reset_index(drop=True).assign(date=pd.Timestamp(snapshot.as_of))
     market, signals = _market(snapshot, reading)
     firm = positions(cases["group"], market.cases["id"])
     own = replace(market, cases=cases, table=market.table.reindex(firm).reset_index(drop=True))
+    if isinstance(reading.task, ForwardTask):
+        own = _with(own, _knowledge(snapshot, cases, reading.task, reading))
     if reading.task.node == "Company":
         return _in_market(own, None, market, signals, reading), signals
     own = _with(own, own_columns(_known(snapshot, cases["id"], reading), "Bond"))
@@ -94,6 +103,16 @@ def statement_periods(snapshot: Snapshot, firms: pd.Series, reading: Reading) ->
 def _known(snapshot: Snapshot, ids: pd.Series | pd.Index, reading: Reading) -> Known:
     cases = pd.DataFrame({"id": ids.array, "date": pd.Timestamp(snapshot.as_of)})
     return Known(snapshot, cases, snapshot.nodes["Bond"], reading.hidden, reading.years)
+
+
+def _knowledge(snapshot: Snapshot, cases: pd.DataFrame, task: ForwardTask, reading: Reading) -> Columns:
+    columns = knowledge.knowledge_columns(snapshot, cases, task.node, task.statement_months)
+    columns |= knowledge.flag_columns(flags(snapshot), cases["group"], pd.Timestamp(snapshot.as_of))
+    for feature in [feature for feature in columns if feature.others and reading.links != "real"]:
+        values = columns.pop(feature)
+        if reading.links == "shuffled":
+            columns[feature] = values.sample(frac=1, random_state=reading.seed).set_axis(values.index)
+    return columns
 
 
 def _blank(cases: pd.DataFrame, reading: Reading) -> Dataset:

@@ -46,6 +46,8 @@ class GraphEncoder:
     shared_parties: list[str]
     #: ``category=value`` for provinces, industries and the like, whose tokens follow.
     shared_values: list[str]
+    #: Whether a party shows that it is in default.
+    shows_defaults: bool = False
 
     @classmethod
     def fit(
@@ -68,6 +70,7 @@ class GraphEncoder:
             ],
             shared_parties=_common(graph.parties["uid"].iloc[graph.ties["source"]]),
             shared_values=shared_values,
+            shows_defaults="defaulted" in graph.parties,
         )
 
     @classmethod
@@ -143,7 +146,8 @@ class GraphEncoder:
 
     def _party_x(self, parties: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
         label = positions(labels_of(parties["uid"]), PARTIES)
-        about = [3 * parties["defaulted"].fillna(0), np.log1p(parties["degree"].fillna(0))]
+        defaulted = parties["defaulted"].fillna(0) if self.shows_defaults else np.zeros(len(parties))
+        about = [3 * defaulted, np.log1p(parties["degree"].fillna(0))]
         figures = self.figures.only(self.party_figures)
         x = np.column_stack([*about, np.eye(len(PARTIES))[label]])
         return np.hstack([x, figures.matrix(parties)], dtype="float32"), [*_ABOUT_PARTIES, *figures.titles]

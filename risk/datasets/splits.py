@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kg import formats
+from risk.survival.follow_up import is_finished
 from risk.tasks import ForwardTask, Task
 
 #: The rows to train on and the rows held out.
@@ -28,25 +29,29 @@ def folds_by_issuer(cases: pd.DataFrame, count: int, seed: int) -> list[Fold]:
 
 
 def fixed_test(cases: pd.DataFrame, task: Task) -> np.ndarray:
-    """Which cases are only ever tested on: the newest cohort, or a given test split. There may be none."""
+    """The test cases: the newest cohort whose window is over, or a given split. There may be none."""
     if not isinstance(task, ForwardTask):
         return (cases["given"] == "test").to_numpy()
-    newest = (cases["date"] == cases["date"].max()).to_numpy()
-    enough = rare_issuers(cases[~newest]) >= LEAST_ISSUERS and rare_issuers(cases[newest]) > 0
-    return newest & enough
+    day = cases.loc[is_finished(cases, task.horizon_months), "date"].max()
+    newest = (cases["date"] == day).to_numpy()
+    known_by_then = cases.loc[(cases["date"] < day) & (cases["published"] <= day), "group"]
+    return newest & (known_by_then.nunique() >= LEAST_ISSUERS and rare_issuers(cases[newest]) > 0)
 
 
 def holdouts(cases: pd.DataFrame, task: Task, seed: int) -> tuple[list[Fold], str]:
     """What to hold out in order to judge a model, and that protocol in words."""
-    held, forward = fixed_test(cases, task), isinstance(task, ForwardTask)
-    if held.any():
-        earlier = formats.count(cases["date"].nunique() - 1, "earlier cohort")
-        out_of_time = f"Tested on the cohort of {cases['date'].max():%Y-%m-%d}, after training on {earlier}."
-        words = out_of_time if forward else "Tested on the given test split."
-        return [(np.flatnonzero(~held), np.flatnonzero(held))], words
+    held = fixed_test(cases, task)
     if isinstance(task, ForwardTask):
+        if held.any():
+            day = cases["date"][held].max()
+            earlier = formats.count(cases.loc[cases["date"] < day, "date"].nunique(), "earlier cohort")
+            words = f"Tested on the cohort of {day:%Y-%m-%d}, after training on {earlier}."
+            return [(np.flatnonzero(cases["date"] < day), np.flatnonzero(held))], words
+        finished = is_finished(cases, task.horizon_months).to_numpy()
         words = f"Too few cohorts have defaults for a test out of time: these are {_FOLDS} folds by issuer."
-        return folds_by_issuer(cases, _FOLDS, seed), words
+        return [(train, rows[finished[rows]]) for train, rows in folds_by_issuer(cases, _FOLDS, seed)], words
+    if held.any():
+        return [(np.flatnonzero(~held), np.flatnonzero(held))], "Tested on the given test split."
     return folds_by_issuer(cases, task.folds, seed), f"Cross-validated in {task.folds} folds by issuer."
 
 

@@ -1,6 +1,16 @@
 """What a model may know of a firm or a bond. Each module declares the features that it makes."""
 
-from risk.features import bonds, descriptions, grades, lawsuits, neighbours, statements
+from risk.features import bonds, descriptions, grades, knowledge, lawsuits, neighbours, statements
 from risk.features.feature import Feature, declared
 
-__all__ = ["Feature", "bonds", "declared", "descriptions", "grades", "lawsuits", "neighbours", "statements"]
+__all__ = [
+    "Feature",
+    "bonds",
+    "declared",
+    "descriptions",
+    "grades",
+    "knowledge",
+    "lawsuits",
+    "neighbours",
+    "statements",
+]

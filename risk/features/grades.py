@@ -11,12 +11,14 @@ _WORSE = {"reads": ("RATED",), "direction": 1}
 RATING = declare(
     "rating", "Agency grade (1 is AAA)", "主体评级（1为AAA）", **_WORSE, ranked=True, passed_on=True
 )
-OUTLOOK = declare("outlook", "Rating outlook (1 is negative)", "评级展望（1为负面）", **_WORSE)
-DOWNGRADES = declare("downgrades", "Recent downgrade", "近期评级下调", **_WORSE, zero_if_absent=True)
+OUTLOOK = declare("outlook", "Rating outlook (1 is negative)", "评级展望（1为负面）", **_WORSE, prior=0.3)
+DOWNGRADES = declare(
+    "downgrades", "Recent downgrade", "近期评级下调", **_WORSE, zero_if_absent=True, prior=0.7
+)
 BOND_RATING = declare("bond_rating", "Bond grade (1 is AAA)", "债项评级（1为AAA）", **_WORSE)
 BOND_OUTLOOK = declare("bond_outlook", "Bond outlook (1 is negative)", "债项展望（1为负面）", **_WORSE)
 BOND_DOWNGRADES = declare(
-    "bond_downgrades", "Recent bond downgrade", "近期债项下调", **_WORSE, zero_if_absent=True
+    "bond_downgrades", "Recent bond downgrade", "近期债项下调", **_WORSE, zero_if_absent=True, prior=0.3
 )
 
 declare("rating_chinabond", "ChinaBond grade", "中债资信评级", reads=("RATED",))

@@ -148,9 +148,9 @@ def _named(means: pd.DataFrame, en: str, zh: str) -> Columns:
     columns = {}
     for name, values in means.items():
         signal = DISTRESS.get(str(name))
-        about = {"reads": signal.reads, "direction": 1} if signal else {}
-        words = (signal or declared(str(name))).zh
-        columns[TIES.aspect(f"{en}{name}", f"{zh}{words}", unit="percent", **about)] = values
+        source = signal or declared(str(name))
+        about = {"reads": source.reads or TIES.reads, "direction": 1 if signal else 0}
+        columns[TIES.aspect(f"{en}{name}", f"{zh}{source.zh}", unit="percent", **about)] = values
     return columns
 
 

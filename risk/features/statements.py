@@ -14,7 +14,11 @@ from risk.features.feature import Columns, Feature, Known, declare, describes
 from risk.features.items import is_balance, is_plain_share, with_ratios
 
 OPINION = declare(
-    "audit_opinion", "Audit opinion (0 is clean)", "审计意见（0为标准）", reads=("REPORTED",), direction=1
+    "audit_opinion",
+    "Audit opinion (0 is clean)",
+    "审计意见（0为标准）",
+    reads=("REPORTED", "audit_opinion"),
+    direction=1,
 )
 RECORD = declare(
     "statements", "Years of statements", "年报年数", unit="years", reads=("REPORTED",), zero_if_absent=True
@@ -22,7 +26,7 @@ RECORD = declare(
 #: The aspect that says whether a figure is rising or falling.
 CHANGE = "change"
 
-_OPINIONS = {"clean": 0, "emphasis": 1, "qualified": 2, "adverse": 3, "disclaimer": 3}
+OPINIONS = {"clean": 0, "emphasis": 1, "qualified": 2, "adverse": 3, "disclaimer": 3}
 _TREND_YEARS = 3
 _CHANGES = ((1, CHANGE, "一年变化"), (_TREND_YEARS, "trend", "三年变化"))
 #: A longer record counts as this long, so that the count does not simply grow with the calendar.
@@ -103,7 +107,7 @@ def figures(known: Known) -> Columns:
                 columns[feature.aspect(en, zh)] = now - then
         for back in range(1, known.years if name in accounts.filed else 1):
             columns[earlier(feature, back)] = values[annual[back]]
-    opinions = accounts.rows["audit_opinion"].map(_OPINIONS).astype(float)
+    opinions = accounts.rows["audit_opinion"].map(OPINIONS).astype(float)
     columns[OPINION] = np.append(opinions, np.nan)[accounts.last_year]
     columns[RECORD] = accounts.years_on_record().clip(max=_RECORD_YEARS)
     return {feature: pd.Series(values, known.cases.index) for feature, values in columns.items()}

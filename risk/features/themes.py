@@ -19,7 +19,7 @@ THEMES = {
 
 #: The features whose theme does not follow from what they read.
 _BY_NAME = {
-    "audit": ("audit_opinion",),
+    "audit": ("audit_opinion", "late_accounts"),
     "liquidity": ("bonds_due", "last_issue"),
     "leverage": ("bonds", "negative_equity"),
     "ratings": ("distress_grade", "last_spread"),

@@ -66,7 +66,9 @@ class Agency(Logistic):
 
 def agency_grades(data: Dataset) -> list[str]:
     """The features that hold a long-term grade for at least one of the cases."""
-    return list(data.table.filter([RATING.name, BOND_RATING.name]).dropna(axis=1, how="all"))
+    grades = list(data.table.filter([RATING.name, BOND_RATING.name]).dropna(axis=1, how="all"))
+    terms = [name for name, feature in data.features.items() if feature.has_prior and feature.of in grades]
+    return grades + terms
 
 
 def _logits(x: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Forward tasks: does a default follow within a horizon?"""
+"""Forward tasks: how soon does a default follow?"""
 
 from datetime import date
 from itertools import count, takewhile
@@ -8,26 +8,34 @@ import pandas as pd
 from pydantic import Field
 
 from kg.columns import among
-from kg.dates import months_later
+from kg.dates import months_later, term_end
 from kg.errors import InputError
-from kg.schema import EdgeType
 from kg.snapshot import Snapshot
-from kg.views.defaults import defaults
-from kg.views.grades import downgrades
+from kg.views.accounts import newest_periods
+from kg.views.defaults import defaults, in_default
+from kg.views.grades import downgrades, worst_grades
+from kg.views.special import special_issuers
 from risk.tasks.base import BaseTask, issuers, outstanding
 
 EventKind = Literal["missed_payment", "extension", "technical", "cross_default", "bankruptcy", "unspecified"]
+
+#: The months for which every firm gets a PD.
+HORIZONS = (6, 12, 24, 36, 60)
+#: The months from one cohort to the next.
+STEP = 6
+_MONTHS_OF_HISTORY = 120
 
 
 class ForwardTask(BaseTask):
     """A cohort's window leaves out the cohort date and takes in the day ``horizon_months`` later."""
 
     kind: Literal["forward"]
+    #: The horizon of ``pd`` and of the test. The model itself is the same for all.
     horizon_months: int = Field(12, ge=1, le=120)
     #: The kinds of event that count; all of them if empty.
     events: tuple[EventKind, ...] = ()
-    #: The most cohorts to learn from, a horizon apart.
-    cohorts: int = Field(6, ge=1, le=40)
+    #: How many horizons back the oldest cohort may lie. Unset, it is ten years.
+    cohorts: int | None = Field(None, ge=1, le=40)
     #: A firm is in a cohort if its newest statement is younger than this. Sixteen months is last year's.
     statement_months: int = Field(16, ge=1, le=1200)
 
@@ -37,46 +45,75 @@ class ForwardTask(BaseTask):
 
     def window_end(self, start: date) -> date:
         """The last day that counts for the cohort of ``start``."""
-        return months_later(start, self.horizon_months)
+        return term_end(start, self.horizon_months)
 
     def cohort_dates(self, snapshot: Snapshot) -> list[date]:
         """The cohorts, oldest first. Each period of recorded defaults is counted back from its last day."""
-        coverage = snapshot.coverage
+        coverage, least = snapshot.coverage, min(self.horizon_months, 12)
         if not coverage.periods or snapshot.nodes["DefaultEvent"].empty:
             raise InputError(
                 f"Task {self.name} needs defaults on record by {snapshot.as_of}. "
                 "Load a default report, or choose another --task or a later --as-of."
             )
-        starts: list[date] = []
-        for first, last in coverage.periods:
-            counted_back = (months_later(last, -k * self.horizon_months) for k in count(1))
-            starts += takewhile(first.__le__, counted_back)
-        if not starts:
+        periods = [(first, last) for first, last in coverage.periods if first <= term_end(last, -least)]
+        if not periods:
             raise InputError(
-                f"Task {self.name} needs {self.horizon_months} months of defaults, and those on record run "
+                f"Task {self.name} needs {least} months of defaults, and those on record run "
                 f"{coverage}. Load an earlier default report."
             )
-        return sorted(starts)[-self.cohorts :]
+        starts: list[date] = []
+        for first, last in periods:
+            starts += takewhile(first.__le__, (term_end(last, -k * STEP) for k in count()))
+        months = self.cohorts * self.horizon_months if self.cohorts else _MONTHS_OF_HISTORY
+        return sorted(starts)[-(max(months, 12) // STEP + 1) :]
 
     def cohort(self, snapshot: Snapshot) -> pd.Index:
-        """The nodes to learn from and be judged on: not yet in default, and outstanding or reporting.
+        """The nodes to learn from and be judged on: never in default, and outstanding or reporting.
 
         Where no firm has a statement, the firms with a bond outstanding stand in.
         """
-        if self.node == "Bond" or snapshot.nodes["Statement"].empty:
-            return self._sound(snapshot, self._with_bonds(snapshot))
-        return self._sound(snapshot, _reporting(snapshot, self.statement_months))
+        ids = self._candidates(snapshot, self.statement_months)
+        return self._never_failed(snapshot, ids, known=snapshot)
 
     def scored(self, snapshot: Snapshot) -> pd.Index:
-        """The cohort, and also the firms that are a year late to report or have a bond outstanding."""
-        late = _reporting(snapshot, self.statement_months + 12) if self.node == "Company" else []
-        return self._sound(snapshot, self._with_bonds(snapshot).union(late))
+        """The cohort, and the firms that are a year late to report, are cured or have a distress grade."""
+        ids = self._candidates(snapshot, self.statement_months + 12)
+        if self.node == "Company":
+            graded = worst_grades(snapshot)
+            distressed = pd.Index(graded.loc[graded["distress"], "head"])
+            ids = ids.union(distressed.unique())
+        else:
+            ids = ids[~among(ids, defaults(snapshot, "Bond")["head"])]
+        return ids[~among(self.groups(snapshot, ids), in_default(snapshot).index)].sort_values().rename("id")
+
+    def unjudged(self, snapshot: Snapshot) -> pd.Series:
+        """Why each firm that is neither scored nor in default has no PD, by id."""
+        firms = snapshot.nodes["Company"].index
+        if snapshot.nodes["Statement"].empty:
+            why = pd.Series("no bonds", firms)
+        else:
+            reported = among(firms, newest_periods(snapshot).index)
+            why = pd.Series("no accounts", firms).mask(reported, "stale accounts")
+        why.update(special_issuers(snapshot))
+        return why[~among(firms, self.scored(snapshot).union(in_default(snapshot).index))].rename_axis("id")
+
+    def followed(self, earlier: Snapshot, later: Snapshot) -> pd.DataFrame:
+        """What became of the cohort of ``earlier``, as ``later`` records it.
+
+        Each node is watched ``until`` the record ends. Its first default in that time has an ``event_date``
+        and was ``published`` on some day. One that had defaulted by the cohort's day is left out, even if
+        that came to light only afterwards.
+        """
+        start = earlier.as_of
+        until = next(last for first, last in later.coverage.periods if first <= start <= last)
+        cohort = self._never_failed(earlier, self._candidates(earlier, self.statement_months), known=later)
+        first = _first(self.counted(later), start, until).reindex(cohort)
+        return pd.DataFrame(
+            {"event_date": first["date"], "published": first["known"], "until": pd.Timestamp(until)}
+        )
 
     def outcomes(self, earlier: Snapshot, later: Snapshot) -> pd.DataFrame:
-        """For the cohort of ``earlier``, as ``later`` records it: ``y``, ``event_date`` and ``published``.
-
-        One that had defaulted by the cohort's day is left out, even if that came to light only afterwards.
-        """
+        """``y``, ``event_date`` and ``published`` within a window that is wholly on record."""
         start, end = earlier.as_of, self.window_end(earlier.as_of)
         if not later.coverage.covers(start, end):
             recorded = f"they are on record {later.coverage}" if later.coverage.periods else "there are none"
@@ -84,34 +121,40 @@ class ForwardTask(BaseTask):
                 f"The cohort of {start} needs defaults from that day up to {end}, and {recorded}. "
                 "Load a default report for that time, or choose another date."
             )
-        cohort = self._sound(earlier, self.cohort(earlier), known=later)
-        events = defaults(later, self.node)
-        counted = events[events["kind"].isin(self.events)] if self.events else events
-        first = _first(counted, start, end).reindex(cohort)
-        when = first["date"]
-        return pd.DataFrame({"y": when.notna().astype(int), "event_date": when, "published": first["known"]})
+        events = self.followed(earlier, later)[["event_date", "published"]]
+        inside = events["event_date"] <= pd.Timestamp(end)
+        return events.where(inside, axis=0).assign(y=inside.astype(int))[["y", "event_date", "published"]]
+
+    def counted(self, snapshot: Snapshot) -> pd.DataFrame:
+        """The defaults of this task's nodes that are of its kinds."""
+        events = defaults(snapshot, self.node)
+        return events[events["kind"].isin(self.events)] if self.events else events
 
     def warnings(self, ids: pd.Index, start: date, later: Snapshot) -> pd.Series:
         """When each node's first near miss became known: an auxiliary label for learning from few defaults.
 
-        That is its issuer's downgrade inside the window, or its own default in this window or the next.
+        That is its issuer's downgrade within a year, or its own default within two.
         """
-        end = self.window_end(start)
-        cut = _first(downgrades(later), start, end)["known"].reindex(self.groups(later, ids)).set_axis(ids)
-        return cut.fillna(_first(defaults(later, self.node), start, self.window_end(end))["known"])
+        cuts = _first(downgrades(later), start, term_end(start, 12))["known"]
+        failures = _first(defaults(later, self.node), start, term_end(start, 24))["known"]
+        return cuts.reindex(self.groups(later, ids)).set_axis(ids).fillna(failures)
 
-    def _with_bonds(self, snapshot: Snapshot) -> pd.Index:
-        bonds = outstanding(snapshot)
-        return bonds if self.node == "Bond" else pd.Index(issuers(snapshot).reindex(bonds).dropna().unique())
+    def _candidates(self, snapshot: Snapshot, months: int) -> pd.Index:
+        """The bonds outstanding, or the ordinary firms with a statement of the last ``months``."""
+        if self.node == "Bond":
+            return outstanding(snapshot)
+        if snapshot.nodes["Statement"].empty:
+            ids = pd.Index(issuers(snapshot).reindex(outstanding(snapshot)).dropna().unique())
+        else:
+            newest = newest_periods(snapshot)
+            ids = newest.index[newest > pd.Timestamp(months_later(snapshot.as_of, -months))]
+        return ids[~among(ids, special_issuers(snapshot).index)]
 
-    def _sound(self, snapshot: Snapshot, ids: pd.Index, known: Snapshot | None = None) -> pd.Index:
-        """``ids`` without those in default on the snapshot's day, and the bonds of a firm that is.
-
-        The defaults are those of the snapshot itself, or of a later one in which more is ``known``.
-        """
+    def _never_failed(self, snapshot: Snapshot, ids: pd.Index, known: Snapshot) -> pd.Index:
+        """``ids`` less those that, or whose issuers, are ``known`` to have failed by the snapshot's day."""
 
         def failed(label: str) -> pd.Series:
-            events = defaults(known or snapshot, label)
+            events = defaults(known, label)
             return events.loc[~(events["date"] > pd.Timestamp(snapshot.as_of)), "head"]
 
         gone = among(ids, failed(self.node)) | among(self.groups(snapshot, ids), failed("Company"))
@@ -123,10 +166,3 @@ def _first(events: pd.DataFrame, after: date, until: date) -> pd.DataFrame:
     inside = events["date"].between(pd.Timestamp(after), pd.Timestamp(until), inclusive="right")
     rows = events[inside].assign(known=events[["date", "known_from"]].max(axis="columns"))
     return rows.groupby("head")[["date", "known"]].min()
-
-
-def _reporting(snapshot: Snapshot, months: int) -> pd.Index:
-    reported = snapshot.edges[EdgeType("Company", "REPORTED", "Statement")]
-    ends = snapshot.nodes["Statement"]["period_end"].to_numpy()[reported["tail"]]
-    fresh = ends > pd.Timestamp(months_later(snapshot.as_of, -months))
-    return snapshot.nodes["Company"].index[reported.loc[fresh, "head"].unique()]

@@ -1,0 +1,94 @@
+"""What is known to raise the risk of default, however few the cases that show it.
+
+In a forward task no learner sees these facts. Each feature here has a ``prior``, which is the logarithm of
+the factor by which one unit of it multiplies the risk. Defaults move that weight, but never past zero.
+"""
+
+import pandas as pd
+
+from kg.columns import among
+from kg.snapshot import Snapshot
+from kg.views.accounts import newest_opinions, newest_periods
+from kg.views.flags import FLAGS
+from kg.views.grades import worst_grades
+from risk.features.events import DAYS_A_MONTH, RECENT_MONTHS
+from risk.features.feature import Columns, Feature, declare
+from risk.features.grades import BOND_RATING, RATING
+from risk.features.statements import OPINION, OPINIONS
+
+#: A learner is shown nothing that is made from these.
+_WITHHELD = {"RATED", "DEFAULTED", "audit_opinion"}
+
+_FLAGS = {
+    name: declare(
+        name, *FLAGS[name], reads=reads, direction=1, zero_if_absent=True, prior=prior, others=others
+    )
+    for name, reads, prior, others in (
+        ("negative_equity", ("REPORTED",), 0.7, False),
+        ("past_default", ("DEFAULTED",), 1.1, False),
+        ("parent_default", ("DEFAULTED",), 1.6, True),
+        ("guarantor_default", ("DEFAULTED",), 0.9, True),
+        ("group_default", ("DEFAULTED",), 0.7, True),
+    )
+}
+NEGATIVE_EQUITY = _FLAGS["negative_equity"]
+LATE = declare(
+    "late_accounts",
+    "Accounts overdue",
+    "财报逾期",
+    reads=("REPORTED",),
+    direction=1,
+    zero_if_absent=True,
+    prior=0.7,
+)
+#: The place among the letters of a distress grade, which gives the PD a floor.
+FLOORS = {
+    "Company": RATING.aspect("distress", "困境评级"),
+    "Bond": BOND_RATING.aspect("distress", "困境评级"),
+}
+
+
+def is_withheld(feature: Feature) -> bool:
+    """Whether a forward task's learner may not see it."""
+    return feature.has_prior or not _WITHHELD.isdisjoint(feature.reads)
+
+
+def knowledge_columns(snapshot: Snapshot, cases: pd.DataFrame, label: str, statement_months: int) -> Columns:
+    """The grades, opinions and overdue accounts of ``cases``, which have an ``id`` and a ``group``."""
+    firms = cases["group"]
+    opinions = firms.map(newest_opinions(snapshot)["audit_opinion"].map(OPINIONS)).astype(float)
+    overdue = pd.Timestamp(snapshot.as_of) - pd.DateOffset(months=statement_months)
+    columns = {
+        OPINION.aspect("newest", "最新", zero_if_absent=True, prior=0.6): opinions,
+        LATE: pd.Series(among(firms, newest_periods(snapshot).loc[lambda ends: ends <= overdue].index)),
+    }
+    columns |= _grade_columns(snapshot, firms, "Company", RATING)
+    return columns | (_grade_columns(snapshot, cases["id"], "Bond", BOND_RATING) if label == "Bond" else {})
+
+
+def flag_columns(flags: pd.DataFrame, firms: pd.Series, today: pd.Timestamp) -> Columns:
+    """For each of ``firms``, whether it has each flag. Another's default weighs most while it is fresh."""
+    columns = {}
+    for name, feature in _FLAGS.items():
+        since = flags[flags["flag"] == name].groupby("id")["date"].max().reindex(firms).set_axis(firms.index)
+        columns[feature] = since.notna()
+        if feature.others:
+            fresh = 1 - (today - since).dt.days / DAYS_A_MONTH / RECENT_MONTHS
+            columns[feature.aspect("recent", "近期", prior=feature.prior / 2)] = fresh.clip(lower=0)
+    return columns
+
+
+def _grade_columns(snapshot: Snapshot, ids: pd.Series, label: str, rating: Feature) -> Columns:
+    """The unrated count as ordinary. A bond's grade mostly repeats its issuer's, so it weighs less."""
+    grades, prior = worst_grades(snapshot, label), 0.3 if label == "Company" else 0.1
+    below = ids.map(grades.groupby("head")["below"].max()).astype(float)
+    distress = grades[grades["distress"]].groupby("head")["letter"].max()
+    return {
+        rating.aspect("below ordinary", "低于常见评级", zero_if_absent=True, prior=prior): below.clip(
+            lower=0
+        ),
+        rating.aspect("above ordinary", "高于常见评级", zero_if_absent=True, prior=prior): below.clip(
+            upper=0
+        ),
+        FLOORS[label]: ids.map(distress).astype(float),
+    }

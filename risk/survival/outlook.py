@@ -1,0 +1,26 @@
+"""How many defaults to expect."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The number of defaults among some firms within ``months``."""
+
+    months: int
+    expected: float
+    #: Its 95% range, which allows for chance and for a turn of the cycle.
+    low: int
+    high: int
+    #: Today's level of defaults, as a multiple of the average on record.
+    level: float
+    #: The longest that any cohort has been watched. A longer horizon is extrapolated.
+    record_months: int
+
+    def sentence(self) -> str:
+        beyond = f" It is extrapolated from a record of {self.record_months} months."
+        return (
+            f"{self.expected:,.1f} defaults are expected within {self.months} months, and 19 times in 20 "
+            f"there will be {self.low:,} to {self.high:,}. Defaults now run at {self.level:.1f} times their "
+            f"average on record.{beyond if self.months > self.record_months else ''}"
+        )
