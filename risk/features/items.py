@@ -67,6 +67,11 @@ def is_balance(feature: Feature) -> bool:
     return feature.name in _BALANCES or (bool(parts) and all(is_balance(declared(part)) for part in parts))
 
 
+def has_record(feature: Feature) -> bool:
+    """Whether its earlier years tell more than its change does."""
+    return _ENTRIES.get(feature.name, {}).get("record", False)
+
+
 def is_plain_share(feature: Feature) -> bool:
     """Whether it is just an amount over total assets, whose own changes already say how it moved."""
     return feature.name not in _FORMULAS and feature.reads[2:] == (_SIZE,)

@@ -11,7 +11,7 @@ import pandas as pd
 from kg.schema import NODES
 from kg.views.tables import in_main_currency, statements
 from risk.features.feature import Columns, Feature, Known, declare, describes
-from risk.features.items import is_balance, is_plain_share, with_ratios
+from risk.features.items import has_record, is_balance, is_plain_share, with_ratios
 
 OPINION = declare(
     "audit_opinion",
@@ -105,12 +105,25 @@ def figures(known: Known) -> Columns:
                 columns[feature.aspect(en, zh, unit="number")] = relative
             else:
                 columns[feature.aspect(en, zh)] = now - then
+        if has_record(feature):
+            columns |= _record(feature, values[np.array(annual[:_TREND_YEARS])])
         for back in range(1, known.years if name in accounts.filed else 1):
             columns[earlier(feature, back)] = values[annual[back]]
     opinions = accounts.rows["audit_opinion"].map(OPINIONS).astype(float)
     columns[OPINION] = np.append(opinions, np.nan)[accounts.last_year]
     columns[RECORD] = accounts.years_on_record().clip(max=_RECORD_YEARS)
     return {feature: pd.Series(values, known.cases.index) for feature, values in columns.items()}
+
+
+def _record(profit: Feature, years: np.ndarray) -> dict[Feature, np.ndarray]:
+    """From a measure of profit, ``[years, cases]``."""
+    known = (~np.isnan(years)).sum(0)
+    known = np.where(known, known, np.nan)
+    return {
+        profit.aspect("three-year mean", "三年均值"): np.nansum(years, 0) / known,
+        profit.aspect("worst of three years", "三年最差"): np.fmin.reduce(years),
+        profit.aspect("share of losses", "亏损年份占比", direction=1): (years < 0).sum(0) / known,
+    }
 
 
 def earlier(feature: Feature, years: int) -> Feature:

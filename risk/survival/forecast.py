@@ -17,13 +17,14 @@ from risk.features.knowledge import FLOORS
 from risk.published import default_rates
 from risk.survival.follow_up import at_risk
 from risk.survival.intensities import Intensities
-from risk.survival.lessons import LEARNING_MONTHS
 from risk.survival.outlook import Outlook
 from risk.survival.relative import Belief, cox_weights
 from risk.tasks.forward import STEP
 
 #: The learner's scores come calibrated on its own sample.
 _LEARNER = Belief(1.0, 0.3, 0.05)
+#: The terms are weighed on the defaults of so many months.
+_MONTHS = 12
 #: No data takes a weight below this share of its prior.
 _LEAST_SHARE = 1 / 3
 
@@ -51,8 +52,8 @@ class Forecast:
         ]
         terms = np.column_stack([held_out, _terms(data, [feature.name for feature in known])])
         # Each default is in the window of several cohorts, and is no more evidence for that.
-        beliefs = [replace(each, spread=each.spread * (STEP / LEARNING_MONTHS) ** 0.5) for each in beliefs]
-        slope, *weights = cox_weights(terms, [_LEARNER, *beliefs], at_risk(data.cases, 0, LEARNING_MONTHS))
+        beliefs = [replace(each, spread=each.spread * (STEP / _MONTHS) ** 0.5) for each in beliefs]
+        slope, *weights = cox_weights(terms, [_LEARNER, *beliefs], at_risk(data.cases, 0, _MONTHS))
         risk = terms @ [slope, *weights]
         intensities = Intensities.fit(risk, data.cases)
 

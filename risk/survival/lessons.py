@@ -10,7 +10,7 @@ from risk.features.knowledge import is_withheld
 from risk.survival.follow_up import defaulted_within
 
 #: Learners are taught who defaults within so many months.
-LEARNING_MONTHS = 12
+LEARNING_MONTHS = 36
 #: The sound cases drawn for each default, unless they would come to more than ``_MOST_SOUND`` in all.
 _SOUND_PER_DEFAULT = 100
 _LEAST_SOUND_PER_DEFAULT = 3
