@@ -13,7 +13,7 @@ from kg.coverage import Coverage
 from kg.dates import day_of
 from kg.errors import StoreError
 from kg.findings import Finding
-from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, EdgeType, ValueType
+from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, WRITTEN_BACK, EdgeType, ValueType
 from kg.snapshot import Snapshot
 from kg.store import cache, ledger
 from kg.store.connection import Store
@@ -140,7 +140,8 @@ def _tables(store: Store, sources: Sequence[ledger.Source]) -> dict[str, pd.Data
 def _properties(label: str, sources: Sequence[ledger.Source]) -> dict[str, ValueType]:
     """The declared properties, less the lists of other names, then the numbers that files have added."""
     declared = NODES[label].properties
-    added = {name for source in sources for name in source.columns.get(label, ())} - declared.keys()
+    added = {name for source in sources for name in source.columns.get(label, ())}
+    added -= {*declared, *WRITTEN_BACK}
     numbers: dict[str, ValueType] = dict.fromkeys(sorted(added), "number")
     return {name: kind for name, kind in declared.items() if kind != "texts"} | numbers
 

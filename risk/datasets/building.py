@@ -24,6 +24,7 @@ from risk.datasets.splits import LEAST_ISSUERS, fixed_test, rare_issuers, splits
 from risk.features.hiding import require_known
 from risk.survival.follow_up import defaulted_within
 from risk.tasks import ForwardTask, LabelTask, RatingTask, Task, load_task
+from risk.tasks.base import TooFewDefaults
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -169,11 +170,11 @@ def _leaks(history: History, snapshot: Snapshot, cases: pd.DataFrame, task: Task
 
 def _require_outcomes(cases: pd.DataFrame, task: Task) -> None:
     count = rare_issuers(cases) if len(cases) else 0
-    if count < LEAST_ISSUERS:
-        kind = (
-            "a default after a cohort date" if isinstance(task, ForwardTask) else "one of the rarer classes"
-        )
-        raise InputError(
-            f"Task {task.name} needs {LEAST_ISSUERS} issuers with {kind}, and has {count}. "
-            "Load more statements and outcomes, or choose a later --as-of."
-        )
+    if count >= LEAST_ISSUERS:
+        return
+    forward = isinstance(task, ForwardTask)
+    kind = "a default after a cohort date" if forward else "one of the rarer classes"
+    raise (TooFewDefaults if forward else InputError)(
+        f"Task {task.name} needs {LEAST_ISSUERS} issuers with {kind}, and has {count}. "
+        "Load more statements and outcomes, or choose a later --as-of."
+    )

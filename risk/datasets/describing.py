@@ -176,6 +176,8 @@ def _in_market(
         mixed = firms[segments.categories(market.features)].sample(frac=1, random_state=reading.seed)
         firms = firms.assign(**dict(mixed.set_axis(firms.index).items()))
         cases = cases.assign(**dict(firms[mixed.columns].reindex(firm).set_axis(cases.index).items()))
-    columns = segments.segment_columns(cases, firm, firms, market.features, signals)
+    # In a forecast, one firm's bad news must not improve another's standing.
+    standing = not isinstance(reading.task, ForwardTask)
+    columns = segments.segment_columns(cases, firm, firms, market.features, signals, standing=standing)
     columns |= neighbours.tie_columns(ties, firm, signals, party_ties)
     return replace(_with(own, columns), graph=Neighbourhood(ties, everyone, party_ties))

@@ -41,14 +41,9 @@ class Feature:
     lag: int = 0
     #: One of ``THEMES``, where that does not follow from what it reads.
     theme: str = ""
-    #: In a forward task, a feature with either of these bypasses the learner, and more of it never lowers a
-    #: PD. One unit of it multiplies the risk by ``exp(prior)``, give or take ``doubt``, until data says more.
+    #: In a forward task, a feature with a prior bypasses the learner, and more of it never lowers a PD. One
+    #: unit of it multiplies the risk by ``exp(prior)``, until the defaults on record say more.
     prior: float = 0
-    doubt: float = 0
-
-    @property
-    def has_prior(self) -> bool:
-        return bool(self.prior or self.doubt)
 
     @property
     def factor(self) -> str:
@@ -58,7 +53,7 @@ class Feature:
     def aspect(self, en: str, zh: str, **changes: Any) -> Feature:
         """A further view of this feature, named ``name:en``. It keeps the unit and direction by default."""
         names = {"name": f"{self.name}:{en}", "en": f"{self.en}: {en}", "zh": f"{self.zh}：{zh}"}
-        plain = {"ranked": False, "passed_on": False, "prior": 0, "doubt": 0}
+        plain = {"ranked": False, "passed_on": False, "prior": 0}
         fields: dict[str, Any] = {**names, "of": self.factor, **plain, **changes}
         return replace(self, **fields)
 

@@ -6,7 +6,6 @@ the factor by which one unit of it multiplies the risk. Defaults move that weigh
 
 import pandas as pd
 
-from kg.columns import among
 from kg.snapshot import Snapshot
 from kg.views.accounts import newest_opinions, newest_periods
 from kg.views.flags import FLAGS
@@ -34,12 +33,13 @@ _FLAGS = {
 NEGATIVE_EQUITY = _FLAGS["negative_equity"]
 LATE = declare(
     "late_accounts",
-    "Accounts overdue",
-    "财报逾期",
+    "Months that accounts are overdue",
+    "财报逾期月数",
+    unit="months",
     reads=("REPORTED",),
     direction=1,
     zero_if_absent=True,
-    prior=0.7,
+    prior=0.06,
 )
 #: The place among the letters of a distress grade, which gives the PD a floor.
 FLOORS = {
@@ -50,17 +50,17 @@ FLOORS = {
 
 def is_withheld(feature: Feature) -> bool:
     """Whether a forward task's learner may not see it."""
-    return feature.has_prior or not _WITHHELD.isdisjoint(feature.reads)
+    return bool(feature.prior) or not _WITHHELD.isdisjoint(feature.reads)
 
 
 def knowledge_columns(snapshot: Snapshot, cases: pd.DataFrame, label: str, statement_months: int) -> Columns:
     """The grades, opinions and overdue accounts of ``cases``, which have an ``id`` and a ``group``."""
     firms = cases["group"]
     opinions = firms.map(newest_opinions(snapshot)["audit_opinion"].map(OPINIONS)).astype(float)
-    overdue = pd.Timestamp(snapshot.as_of) - pd.DateOffset(months=statement_months)
+    age = pd.Timestamp(snapshot.as_of) - newest_periods(snapshot).reindex(firms).set_axis(firms.index)
     columns = {
         OPINION.aspect("newest", "最新", zero_if_absent=True, prior=0.6): opinions,
-        LATE: pd.Series(among(firms, newest_periods(snapshot).loc[lambda ends: ends <= overdue].index)),
+        LATE: (age.dt.days / DAYS_A_MONTH - statement_months).clip(0, 12),
     }
     columns |= _grade_columns(snapshot, firms, "Company", RATING)
     return columns | (_grade_columns(snapshot, cases["id"], "Bond", BOND_RATING) if label == "Bond" else {})

@@ -149,7 +149,7 @@ def _named(means: pd.DataFrame, en: str, zh: str) -> Columns:
     for name, values in means.items():
         signal = DISTRESS.get(str(name))
         source = signal or declared(str(name))
-        about = {"reads": source.reads or TIES.reads, "direction": 1 if signal else 0}
+        about = {"reads": source.reads or TIES.reads, "direction": source.direction}
         columns[TIES.aspect(f"{en}{name}", f"{zh}{source.zh}", unit="percent", **about)] = values
     return columns
 

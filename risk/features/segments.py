@@ -29,13 +29,15 @@ def segment_columns(
     firms: pd.DataFrame,
     features: Mapping[str, Feature],
     signals: pd.DataFrame,
+    *,
+    standing: bool,
 ) -> Columns:
-    """The distress in each of the cases' segments, and their standing there.
+    """The distress in each of the cases' segments and, if asked, their ``standing`` there.
 
     ``cases`` and the market's ``firms`` hold their own ``features``. ``firm`` is each case's row, or -1.
     """
     distress = signals[signals.columns.intersection(list(DISTRESS))].drop(columns="defaulted")
-    ranked = [name for name in firms if features[name].ranked and name in cases]
+    ranked = [name for name in firms if standing and features[name].ranked and name in cases]
     columns = {}
     for name in (name for name in categories(features) if name in cases):
         category, values = features[name], firms[name].dropna().unique()

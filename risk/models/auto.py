@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
 from risk.calibration import Calibration
 from risk.datasets.dataset import Dataset
@@ -15,6 +16,7 @@ from risk.models.forest import Forest
 from risk.models.gbdt import Gbdt
 from risk.models.graph_networks import RgcnBkg
 from risk.models.logistic import Logistic
+from risk.tasks import ForwardTask
 
 MEMBERS: dict[str, tuple[type[Model], dict[str, Any]]] = {
     "trees": (Gbdt, {}),
@@ -23,24 +25,38 @@ MEMBERS: dict[str, tuple[type[Model], dict[str, Any]]] = {
     "linear": (Logistic, {"neighbours": True}),
     "network": (RgcnBkg, {}),
 }
+#: In a forward task the members see no other firm, and these join them where the ties prove their worth.
+WITH_TIES: dict[str, tuple[type[Model], dict[str, Any]]] = {
+    "trees with ties": (Gbdt, {}),
+    "network with ties": (RgcnBkg, {}),
+}
 
 #: Out-of-fold predictions on a few dozen defaults are noisy, so weights leave equal shares only slowly.
 _PULL = 50
+#: A forward task repeats each default in several cohorts, so its sample looks larger than it is.
+_FORWARD_PULL = 1000
+#: The standard errors by which ties must improve a member.
+_LEAST_EVIDENCE = 2
 
 
 class Auto(Model):
     """Each member is calibrated on its out-of-fold predictions, and those then choose the weights."""
 
     def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
-        self.models = {
-            title: kind(title, settings, seed=self.seed, device=self.device)
-            for title, (kind, settings) in MEMBERS.items()
-        }
-        held_out = {title: model.fit(data, folds)[None] for title, model in self.models.items()}
-        self.scales = {title: Calibration.fit(logits, data.y) for title, logits in held_out.items()}
-        scaled = np.stack([self.scales[title].logits(logits) for title, logits in held_out.items()])
-        self.blend = Calibration.fit(scaled, data.y, pull=_PULL)
-        return self.blend.logits(scaled)
+        self.models: dict[str, Model] = {}
+        self.scales: dict[str, Calibration] = {}
+        forward = isinstance(data.task, ForwardTask)
+        seen = data.without_graph() if forward else data
+        scaled = {title: self._enlist(title, seen, folds) for title in MEMBERS}
+        for title in WITH_TIES if forward and data.graph and len(data.graph.ties) else ():
+            logits = self._enlist(title, data, folds)
+            if _evidence(logits, scaled[title.removesuffix(" with ties")], data) >= _LEAST_EVIDENCE:
+                scaled[title] = logits
+            else:
+                del self.models[title], self.scales[title]
+        together = np.stack(list(scaled.values()))
+        self.blend = Calibration.fit(together, data.y, pull=_FORWARD_PULL if forward else _PULL)
+        return self.blend.logits(together)
 
     def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
         return self.blend.logits(log_of(np.stack(list(self.members(data, folds).values()))))
@@ -54,7 +70,7 @@ class Auto(Model):
     def tables(self, data: Dataset) -> dict[str, pd.DataFrame]:
         """The trees' ``factors``, and the ``blend``'s weights."""
         weights = pd.DataFrame({"member": list(self.models), "weight": self.blend.slopes})
-        return self.models["trees"].tables(data) | {"blend": weights}
+        return self.models.get("trees with ties", self.models["trees"]).tables(data) | {"blend": weights}
 
     def state(self) -> State:
         return {
@@ -71,4 +87,20 @@ class Auto(Model):
             model.save(folder / title)
 
     def read_files(self, folder: Path) -> None:
-        self.models = {title: MEMBERS[title][0].load(folder / title, self.device) for title in self.scales}
+        kinds = MEMBERS | WITH_TIES
+        self.models = {title: kinds[title][0].load(folder / title, self.device) for title in self.scales}
+
+    def _enlist(self, title: str, data: Dataset, folds: list[Fold]) -> np.ndarray:
+        """Train a member, and return its calibrated logits out of fold."""
+        kind, settings = (MEMBERS | WITH_TIES)[title]
+        self.models[title] = kind(title, settings, seed=self.seed, device=self.device)
+        held_out = self.models[title].fit(data, folds)[None]
+        self.scales[title] = Calibration.fit(held_out, data.y)
+        return self.scales[title].logits(held_out)
+
+
+def _evidence(logits: np.ndarray, others: np.ndarray, data: Dataset) -> float:
+    """By how many standard errors ``logits`` foresee the outcomes better. An issuer counts once."""
+    gains = (log_softmax(logits, axis=1) - log_softmax(others, axis=1))[np.arange(len(data)), data.y]
+    by_issuer = pd.Series(gains).groupby(data.cases["group"]).sum()
+    return by_issuer.mean() / (by_issuer.sem() + 1e-12)

@@ -67,7 +67,7 @@ class Agency(Logistic):
 def agency_grades(data: Dataset) -> list[str]:
     """The features that hold a long-term grade for at least one of the cases."""
     grades = list(data.table.filter([RATING.name, BOND_RATING.name]).dropna(axis=1, how="all"))
-    terms = [name for name, feature in data.features.items() if feature.has_prior and feature.of in grades]
+    terms = [name for name, feature in data.features.items() if feature.prior and feature.of in grades]
     return grades + terms
 
 

@@ -15,25 +15,14 @@ from kg.coverage import Coverage
 from risk.datasets.dataset import Dataset
 from risk.features.knowledge import FLOORS
 from risk.published import default_rates
-from risk.survival.follow_up import at_risk
 from risk.survival.intensities import Intensities
 from risk.survival.outlook import Outlook
-from risk.survival.relative import Belief, cox_weights
-from risk.tasks.forward import STEP
-
-#: The learner's scores come calibrated on its own sample.
-_LEARNER = Belief(1.0, 0.3, 0.05)
-#: The terms are weighed on the defaults of so many months.
-_MONTHS = 12
-#: No data takes a weight below this share of its prior.
-_LEAST_SHARE = 1 / 3
+from risk.survival.relative import RelativeRisk
 
 
 @dataclass(frozen=True)
 class Forecast:
-    #: The weight of the learner's score, and of each feature that has a prior.
-    slope: float
-    weights: dict[str, float]
+    relative: RelativeRisk
     intensities: Intensities
     #: What gives all folds together, which have seen every firm, the mean of the scores out of fold.
     shift: float
@@ -46,33 +35,20 @@ class Forecast:
         """From each case's score by the fold that ``held_out`` its issuer, and the ``newest`` by all."""
         from scipy.optimize import brentq
 
-        known = [feature for feature in data.features.values() if feature.has_prior]
-        beliefs = [
-            Belief(each.prior, each.doubt or each.prior / 2, _LEAST_SHARE * each.prior) for each in known
-        ]
-        terms = np.column_stack([held_out, _terms(data, [feature.name for feature in known])])
-        # Each default is in the window of several cohorts, and is no more evidence for that.
-        beliefs = [replace(each, spread=each.spread * (STEP / _MONTHS) ** 0.5) for each in beliefs]
-        slope, *weights = cox_weights(terms, [_LEARNER, *beliefs], at_risk(data.cases, 0, _MONTHS))
-        risk = terms @ [slope, *weights]
+        relative = RelativeRisk.fit(data, held_out)
+        risk = relative.of(data, held_out)
         intensities = Intensities.fit(risk, data.cases)
 
         last = newest_cohort(data.cases)
-        monthly, together = intensities.monthly(risk[last]), risk[last] + slope * (newest - held_out[last])
+        monthly, together = intensities.monthly(risk[last]), relative.of(data.take(last), newest)
         shift = brentq(lambda shift: intensities.monthly(together + shift) - monthly, -50, 50, xtol=1e-6)
-        return cls(
-            slope=float(slope),
-            weights={feature.name: float(weight) for feature, weight in zip(known, weights, strict=True)},
-            intensities=intensities,
-            shift=shift,
-            watched=data.cases["id"].iloc[last].tolist(),
-            monthly=monthly,
-        )
+        return cls(relative, intensities, shift, data.cases["id"].iloc[last].tolist(), monthly)
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> Forecast:
         """The reverse of ``dataclasses.asdict``."""
-        return replace(cls(**fields), intensities=Intensities.restore(fields["intensities"]))
+        relative, intensities = RelativeRisk(**fields["relative"]), Intensities.restore(fields["intensities"])
+        return replace(cls(**fields), relative=relative, intensities=intensities)
 
     def on(self, day: date, defaults: pd.DataFrame, coverage: Coverage) -> Forecast:
         """With the level of ``day``, by which these ``defaults`` (``id``, ``date``) were known."""
@@ -82,8 +58,7 @@ class Forecast:
 
     def probabilities(self, data: Dataset, scores: np.ndarray, horizons: Sequence[int]) -> np.ndarray:
         """``[cases, horizons]``, from the learner's ``scores``."""
-        known = _terms(data, list(self.weights)) @ list(self.weights.values())
-        p = -np.expm1(-self.intensities.hazards(self.slope * scores + known + self.shift, horizons))
+        p = -np.expm1(-self.intensities.hazards(self.relative.of(data, scores) + self.shift, horizons))
         letters = data.table.reindex(columns=[feature.name for feature in FLOORS.values()]).max(axis=1)
         graded = letters.notna().to_numpy()
         floors = np.column_stack([default_rates(letters[graded], months) for months in horizons])
@@ -105,7 +80,3 @@ class Forecast:
 
 def newest_cohort(cases: pd.DataFrame) -> np.ndarray:
     return np.flatnonzero(cases["date"] == cases["date"].max())
-
-
-def _terms(data: Dataset, names: list[str]) -> np.ndarray:
-    return data.table.reindex(columns=names).fillna(0).to_numpy(float)

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from risk.survival.cox import Belief, Comparison
 from risk.survival.follow_up import after, at_risk
 from risk.survival.level import Level
-from risk.survival.relative import Belief, cox_weights
 from risk.tasks.forward import HORIZONS, STEP
 
 #: The first and last month of each period. The last period's rate also holds after it.
@@ -46,7 +46,7 @@ class Intensities:
     def fit(cls, risk: np.ndarray, cases: pd.DataFrame) -> Intensities:
         spells = [at_risk(cases, first, last) for first, last in _PERIODS]
         slopes = [
-            float(cox_weights(risk[:, None], [belief], each)[0])
+            float(Comparison(each).weights(risk[:, None], [belief])[0])
             for belief, each in zip(_SLOPES, spells, strict=True)
         ]
         years = (spells[0]["end"] - spells[0]["start"]).dt.days.to_numpy() / _DAYS_A_YEAR

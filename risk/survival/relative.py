@@ -1,45 +1,73 @@
-"""Weights for the terms of a firm's relative risk, by Cox's partial likelihood within each cohort."""
+"""A firm's risk beside other firms': the learner's score, and the facts that the learner does not see."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+
+from risk.datasets.dataset import Dataset
+from risk.features.knowledge import is_withheld
+from risk.survival.cox import Belief, Comparison
+from risk.survival.follow_up import at_risk
+from risk.tasks.forward import STEP
+
+#: The terms are weighed on the defaults of so many months.
+_MONTHS = 12
+#: Each default is in the window of several cohorts, and is no more evidence for that.
+_REPEATS = (_MONTHS / STEP) ** 0.5
+#: The learner's scores come calibrated on its own sample.
+_LEARNER = Belief(1.0, 0.3 / _REPEATS, 0.05)
+#: A sign of distress in other firms has no prior. Dozens are tried, so it needs this many standard errors of
+#: evidence, from this many issuers. Only so many are taken.
+_LEAST_EVIDENCE, _LEAST_ISSUERS, _MOST_SIGNS = 3.0, 5, 3
 
 
 @dataclass(frozen=True)
-class Belief:
-    """What is thought of a weight before any default is seen. No data takes it below ``least``."""
+class RelativeRisk:
+    """The logarithm of the risk is a weighted sum, and no weight is negative."""
 
-    mean: float
-    spread: float
-    least: float
+    slope: float
+    weights: dict[str, float]
+    #: The value past which a sign of distress in other firms counts no further.
+    caps: dict[str, float]
+
+    @classmethod
+    def fit(cls, data: Dataset, scores: np.ndarray) -> RelativeRisk:
+        """From the learner's ``scores`` out of fold. No data takes a weight below a third of its prior."""
+        comparison = Comparison(at_risk(data.cases, 0, _MONTHS))
+        caps: dict[str, float] = {}
+        priors = {name: feature.prior for name, feature in data.features.items() if feature.prior}
+        beliefs = {name: Belief(prior, prior / 2 / _REPEATS, prior / 3) for name, prior in priors.items()}
+        candidates = _signs(data, comparison.failed)
+        while True:
+            terms = np.column_stack([scores, _terms(data, list(beliefs), caps)])
+            weights = comparison.weights(terms, [_LEARNER, *beliefs.values()])
+            evidence = {
+                name: comparison.evidence(terms @ weights, _terms(data, [name], candidates)[:, 0]) / _REPEATS
+                for name in candidates
+            }
+            best = max(evidence, key=evidence.__getitem__, default=None)
+            if best is None or evidence[best] < _LEAST_EVIDENCE or len(caps) == _MOST_SIGNS:
+                return cls(float(weights[0]), dict(zip(beliefs, weights[1:].tolist(), strict=True)), caps)
+            caps[best] = candidates.pop(best)
+            beliefs[best] = Belief(0, 1 / caps[best] / _REPEATS, 0)
+
+    def of(self, data: Dataset, scores: np.ndarray) -> np.ndarray:
+        return self.slope * scores + _terms(data, list(self.weights), self.caps) @ list(self.weights.values())
 
 
-def cox_weights(terms: np.ndarray, beliefs: list[Belief], spells: pd.DataFrame) -> np.ndarray:
-    """For ``terms [cases, beliefs]``, and ``spells`` from ``follow_up.at_risk``.
+def _signs(data: Dataset, failed: np.ndarray) -> dict[str, float]:
+    """The signs of distress in other firms that enough defaulters had, each with a high value of it."""
+    signs = {}
+    for name, feature in data.features.items():
+        if feature.others and feature.direction == 1 and is_withheld(feature) and not feature.prior:
+            values = data.table[name]
+            if data.cases["group"][failed & (values > 0)].nunique() >= _LEAST_ISSUERS:
+                signs[name] = float(values[values > 0].quantile(0.95))
+    return signs
 
-    A default is compared only with the cases whose spells began on the same day, so the market's level drops
-    out, and so does the length of an unfinished window.
-    """
-    from scipy.optimize import minimize
 
-    mean, spread = np.array([(belief.mean, belief.spread) for belief in beliefs]).T
-    days = (spells["end"] - spells["start"]).dt.days.to_numpy()
-    watched = days > 0
-    terms, days, failed = terms[watched], days[watched], spells["failed"].to_numpy()[watched]
-    cohort, _ = pd.factorize(spells["start"][watched])
-    if not failed.any():
-        return mean
-    defaults = np.bincount(cohort, failed)
-
-    def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        risk = terms @ (mean + spread * scaled)
-        risk -= risk.max()
-        exposure = days * np.exp(risk.clip(-200))
-        total = np.bincount(cohort, exposure)
-        expected = exposure * (defaults / total)[cohort]
-        likelihood = risk[failed].sum() - defaults @ np.log(total)
-        return scaled @ scaled / 2 - likelihood, scaled + spread * ((expected - failed) @ terms)
-
-    bounds = [((belief.least - belief.mean) / belief.spread, None) for belief in beliefs]
-    return mean + spread * minimize(loss, np.zeros(len(mean)), jac=True, bounds=bounds).x
+def _terms(data: Dataset, names: list[str], caps: dict[str, float]) -> np.ndarray:
+    values = data.table.reindex(columns=names).fillna(0).to_numpy(float)
+    return np.minimum(values, [caps.get(name, np.inf) for name in names])

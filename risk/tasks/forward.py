@@ -15,7 +15,7 @@ from kg.views.accounts import newest_periods
 from kg.views.defaults import defaults, in_default
 from kg.views.grades import downgrades, worst_grades
 from kg.views.special import special_issuers
-from risk.tasks.base import BaseTask, issuers, outstanding
+from risk.tasks.base import BaseTask, TooFewDefaults, issuers, outstanding
 
 EventKind = Literal["missed_payment", "extension", "technical", "cross_default", "bankruptcy", "unspecified"]
 
@@ -51,13 +51,13 @@ class ForwardTask(BaseTask):
         """The cohorts, oldest first. Each period of recorded defaults is counted back from its last day."""
         coverage, least = snapshot.coverage, min(self.horizon_months, 12)
         if not coverage.periods or snapshot.nodes["DefaultEvent"].empty:
-            raise InputError(
+            raise TooFewDefaults(
                 f"Task {self.name} needs defaults on record by {snapshot.as_of}. "
                 "Load a default report, or choose another --task or a later --as-of."
             )
         periods = [(first, last) for first, last in coverage.periods if first <= term_end(last, -least)]
         if not periods:
-            raise InputError(
+            raise TooFewDefaults(
                 f"Task {self.name} needs {least} months of defaults, and those on record run "
                 f"{coverage}. Load an earlier default report."
             )
@@ -79,9 +79,7 @@ class ForwardTask(BaseTask):
         """The cohort, and the firms that are a year late to report, are cured or have a distress grade."""
         ids = self._candidates(snapshot, self.statement_months + 12)
         if self.node == "Company":
-            graded = worst_grades(snapshot)
-            distressed = pd.Index(graded.loc[graded["distress"], "head"])
-            ids = ids.union(distressed.unique())
+            ids = ids.union(_distressed(snapshot))
         else:
             ids = ids[~among(ids, defaults(snapshot, "Bond")["head"])]
         return ids[~among(self.groups(snapshot, ids), in_default(snapshot).index)].sort_values().rename("id")
@@ -144,7 +142,7 @@ class ForwardTask(BaseTask):
         if self.node == "Bond":
             return outstanding(snapshot)
         if snapshot.nodes["Statement"].empty:
-            ids = pd.Index(issuers(snapshot).reindex(outstanding(snapshot)).dropna().unique())
+            ids = _with_bonds(snapshot)
         else:
             newest = newest_periods(snapshot)
             ids = newest.index[newest > pd.Timestamp(months_later(snapshot.as_of, -months))]
@@ -159,6 +157,17 @@ class ForwardTask(BaseTask):
 
         gone = among(ids, failed(self.node)) | among(self.groups(snapshot, ids), failed("Company"))
         return ids[~gone].sort_values().rename("id")
+
+
+def _with_bonds(snapshot: Snapshot) -> pd.Index:
+    return pd.Index(issuers(snapshot).reindex(outstanding(snapshot)).dropna().unique())
+
+
+def _distressed(snapshot: Snapshot) -> pd.Index:
+    """The firms with a distress grade, unless it is two years old and they have no bond outstanding."""
+    graded = worst_grades(snapshot).query("distress")
+    fresh = graded["date"] > pd.Timestamp(months_later(snapshot.as_of, -24))
+    return pd.Index(graded.loc[fresh | among(graded["head"], _with_bonds(snapshot)), "head"].unique())
 
 
 def _first(events: pd.DataFrame, after: date, until: date) -> pd.DataFrame:
