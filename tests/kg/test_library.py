@@ -222,6 +222,23 @@ def test_agency_record(graph, world):
     } == expected
 
 
+def test_with_no_defaults_on_record_there_is_no_default_rate(graph):
+    world = World()
+    world.link("u", "UNDERWROTE", "Bond:1")
+    world.link("a", "RATED", world.node("Rating:long|AA", scale="long"), agency="x", date=DAYS[0])
+    world.default("b", DAYS[1])
+    world.write(graph)
+
+    def rates(day):
+        return [
+            rows(graph, f"{who}_record", as_of=day)[0]["default_rate"] for who in ("agency", "underwriter")
+        ]
+
+    assert rates(DAYS[0]) == [None, None]
+    # A list of firms in default says nothing of which bonds failed.
+    assert rates(DAYS[1]) == [0, None]
+
+
 def test_riskiest_and_distrusted_issuers_use_no_later_run(graph):
     world, day = random_world(0), DAYS[1]
     scores = dict(zip(world.firms(), np.random.default_rng(0).random(99).tolist(), strict=False))
