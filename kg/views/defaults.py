@@ -21,8 +21,17 @@ def first_defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
 
 
 def in_default(snapshot: Snapshot) -> pd.DataFrame:
-    """The :func:`first_defaults` of the firms that have not been :func:`cured`."""
-    return first_defaults(snapshot).drop(cured(snapshot).index)
+    """By id, for the firms that are not :func:`cured`, the ``date`` and ``kind`` of the default that lasts.
+
+    That is the first, unless it had had time to lapse before the next.
+    """
+    events = defaults(snapshot)
+    firm, day = events["head"], events["date"]
+    previous = day.groupby(firm).shift()
+    previous_grave = day.where(events["kind"] != "technical").groupby(firm).ffill().groupby(firm).shift()
+    goes_on = (day < previous + _PROBATION) | (day < previous_grave + _GRAVE_PROBATION)
+    spells = events[~goes_on].drop_duplicates("head", keep="last").set_index("head")
+    return spells[["date", "kind"]].drop(cured(snapshot).index)
 
 
 def cured(snapshot: Snapshot) -> pd.Series:

@@ -1,5 +1,7 @@
 """The facts that put a firm on watch, whatever a model makes of it."""
 
+from collections import defaultdict
+
 import pandas as pd
 
 from kg.columns import among
@@ -21,7 +23,14 @@ FLAGS = {
     "past_default": ("Defaulted before", "曾经违约"),
 }
 
-_COLUMNS = {"id": "str", "flag": "str", "date": "datetime64[s]", "detail": "str", "party": "str"}
+_COLUMNS = {
+    "id": "str",
+    "flag": "str",
+    "date": "datetime64[s]",
+    "detail": "str",
+    "party": "str",
+    "agency": "str",
+}
 _MODIFIED_OPINIONS = ("qualified", "adverse", "disclaimer")
 #: A group can have thousands of members, so each is told of only so many defaults: the newest.
 _MOST_MEMBERS = 5
@@ -30,15 +39,16 @@ _MOST_MEMBERS = 5
 def flags(snapshot: Snapshot) -> pd.DataFrame:
     """A row for each firm's ``id``, ``flag`` and cause, the gravest first.
 
-    ``date`` is that of the grade, the accounts or the default. ``detail`` is the grade, the opinion, or the
-    name of the firm in default, whose id is in ``party``. A parent is not also flagged as a group member.
+    ``date`` is that of the grade, the accounts or the default. ``detail`` is the worst grade, with its
+    ``agency``; the opinion; or the name of the firm in default, whose id is in ``party``. A parent is not
+    also flagged as a group member.
     """
     failed = in_default(snapshot)["date"]
     graded, equity, audited = worst_grades(snapshot), newest_equity(snapshot), newest_opinions(snapshot)
-    graded = graded[graded["distress"]].rename(columns={"head": "id", "grade": "detail"})
+    graded = graded[graded["distress"]].sort_values(["letter", "date"]).drop_duplicates("head", keep="last")
     audited = audited[audited["audit_opinion"].isin(_MODIFIED_OPINIONS)]
     found = {
-        "distress_grade": graded,
+        "distress_grade": graded.rename(columns={"head": "id", "grade": "detail"}),
         "audit_opinion": _dated(audited["period_end"]).assign(detail=audited["audit_opinion"].array),
         "negative_equity": _dated(equity.loc[equity["negative"], "period_end"]),
         "past_default": _dated(cured(snapshot)),
@@ -49,6 +59,15 @@ def flags(snapshot: Snapshot) -> pd.DataFrame:
         found[flag] = pairs.assign(date=failed[party].array, detail=party.map(names).fillna(party))
     parts = [found[flag].assign(flag=flag).reindex(columns=list(_COLUMNS)) for flag in FLAGS if flag in found]
     return pd.concat([part.astype(_COLUMNS) for part in parts], ignore_index=True)
+
+
+def flag_keys(rows: pd.DataFrame, ids: pd.Index) -> pd.Series:
+    """For each of ``ids``, the list of its flags among ``rows``, the gravest first. It may be empty."""
+    distinct = rows.drop_duplicates(["id", "flag"])
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    for firm, flag in zip(distinct["id"].tolist(), distinct["flag"].tolist(), strict=True):
+        found[firm].append(flag)
+    return pd.Series([found[firm] for firm in ids.tolist()], ids, dtype=object)
 
 
 def _dated(days: pd.Series) -> pd.DataFrame:

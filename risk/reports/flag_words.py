@@ -6,7 +6,7 @@ from kg import formats
 
 #: For each of ``FLAGS``, in English and in Chinese.
 _SENTENCES = {
-    "distress_grade": ("Distress grade: rated {detail} on {date}", "评级处于困境区间：{date} 评为 {detail}"),
+    "distress_grade": ("Distress grade: {detail}, as of {date}", "评级处于困境区间：{detail}，截至 {date}"),
     "parent_default": ("Parent in default: {detail}, since {date}", "母公司违约：{detail}，自 {date} 起"),
     "audit_opinion": (
         "Modified audit opinion: {detail}, on the accounts to {date}",
@@ -30,12 +30,15 @@ _NO_DATE = ("an unknown date", "未知日期")
 def flag_words(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
     """A sentence, with no full stop, for each of the ``rows`` of :func:`kg.views.flags.flags`."""
 
-    def sentence(flag: str, detail: str, day: pd.Timestamp) -> str:
+    def sentence(flag: str, detail: str, agency: str, day: pd.Timestamp) -> str:
         if chinese and flag == "audit_opinion":
             detail = _OPINIONS_ZH[detail]
+        if not formats.missing(agency):
+            detail = f"{agency}评为 {detail}" if chinese else f"{detail} from {agency}"
         return _SENTENCES[flag][chinese].format(detail=detail, date=formats.day(day) or _NO_DATE[chinese])
 
-    return pd.Series(map(sentence, rows["flag"], rows["detail"], rows["date"]), rows.index, dtype="str")
+    parts = rows.reindex(columns=["flag", "detail", "agency", "date"]).itertuples(index=False)
+    return pd.Series([sentence(*part) for part in parts], rows.index, dtype="str")
 
 
 def flag_texts(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
