@@ -236,8 +236,14 @@ EDGE_TYPES: tuple[EdgeType, ...] = tuple(
     for head, tail in product(relation.heads, relation.tails)
 )
 
-#: What training writes onto nodes, each beside ``<name>_run``. No snapshot holds these.
-WRITTEN_BACK = ("embedding", "pd", "predicted_rating")
+#: The PD within other horizons than the task's own, with their months.
+CURVE: Mapping[str, int] = {"pd_6m": 6, "pd_24m": 24, "pd_36m": 36, "pd_60m": 60}
+#: What a model of time to default writes with ``pd``, and what goes when ``pd`` does.
+BESIDE_PD = (*CURVE, "implied_rating", "flags")
+#: What a run is trained to write onto nodes, each beside ``<name>_run``.
+RESULTS = ("embedding", "pd", "predicted_rating")
+#: No snapshot holds these.
+WRITTEN_BACK = (*RESULTS, *BESIDE_PD)
 
 #: The values of a label, in lower case, that mean the bad outcome.
 BAD_OUTCOMES = ("1", "1.0", "true", "yes", "y", "是", "default", "bankrupt")

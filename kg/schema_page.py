@@ -27,10 +27,13 @@ Every relationship has `known_from` and `source`, and `until` once it ends. See 
 | Property | On | |
 |---|---|---|
 | `pd` | `Company`, `Bond` | The calibrated probability of the task's event |
+| `pd_6m`, `pd_24m`, `pd_36m`, `pd_60m` | With a forward `pd` | Extrapolated past the run's `record_months` |
+| `implied_rating` | `Company`, likewise | The PD as an [agency's grade](reports.md#implied-rating) |
+| `flags` | `Company`, likewise | The keys of its [flags](reports.md#flags) on the run's day, as a list |
 | `predicted_rating` | `Company` | The likeliest class |
 | `embedding` | Embedded nodes | With the vector indexes `company_embedding` and `entity_embedding` |
 
-Beside each, `pd_run`, `predicted_rating_run` or `embedding_run` is the id of the `Run` node that wrote it.
+`pd_run`, `predicted_rating_run` or `embedding_run` is the id of the `Run` node that wrote them.
 Earlier runs' predictions stay on `(:Run)-[:SCORED]->()`. None of this is ever an input to training.
 
 `Source`, `Claims`, `Store` and `Lock` nodes are the loader's own records. Leave them as they are.

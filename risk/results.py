@@ -4,11 +4,14 @@ import pandas as pd
 
 from kg.schema import NODES
 from kg.snapshot import Snapshot
-from risk import runs
+from kg.views.flags import flag_keys, flags
+from risk import implied, runs
 from risk.datasets.building import LARGEST_COHORT
 from risk.datasets.dataset import Dataset
 from risk.features import declared
+from risk.forecasts import forecast
 from risk.predictor import Predictor
+from risk.scene import Scene
 
 #: Models show their workings on at most this many scored nodes.
 _MOST_SHOWN = 20_000
@@ -51,14 +54,16 @@ def result_tables(
 ) -> dict[str, pd.DataFrame]:
     """The table ``scores``, and whatever the model shows of its workings."""
     scene, label = predictor.scene(snapshot, predictor.task.scored(snapshot)), predictor.task.node
-    p = scene.probabilities()
-    columns = (
-        p.iloc[:, -1].rename(writes)
-        if writes == "pd"
-        else p.add_prefix("p:").assign(**{writes: p.idxmax(axis=1)})
+    if writes == "pd":
+        results = _default_tables(scene, snapshot, label)
+    else:
+        p = scene.probabilities()
+        results = {"scores": p.add_prefix("p:").assign(**{writes: p.idxmax(axis=1)})}
+    ids = results["scores"].index
+    scores = pd.DataFrame({"label": label, "name": snapshot.nodes[label]["name"][ids]}).join(
+        results["scores"]
     )
-    scores = pd.DataFrame({"label": label, "name": snapshot.nodes[label]["name"][p.index]}).join(columns)
-    shown = p.index[:_MOST_SHOWN]
+    shown = ids[:_MOST_SHOWN]
     tables = predictor.model.tables(scene.dataset(shown)) if len(shown) else {}
     if "factors" in tables:
         factors = tables["factors"].dropna().sort_values("weight", ascending=False)
@@ -66,4 +71,17 @@ def result_tables(
     if "map" in tables:
         outcome = data.cases.groupby("id")["y"].last().map(dict(enumerate(data.classes))).rename("outcome")
         tables["map"] = tables["map"].join(scores["name"], on="id").join(outcome, on="id")
-    return tables | {"scores": scores.rename_axis("id").reset_index()}
+    return tables | results | {"scores": scores.rename_axis("id").reset_index()}
+
+
+def _default_tables(scene: Scene, snapshot: Snapshot, label: str) -> dict[str, pd.DataFrame]:
+    """The :func:`forecast`. Firms with a curve also get flags, and an implied rating on ``rating_scale``."""
+    flagged = flags(snapshot)
+    tables = forecast(scene, flagged)
+    if label != "Company" or "outlook" not in tables:
+        return tables
+    scores = tables["scores"]
+    cuts = implied.cut_points(scores["long_run_pd"], implied.agency_places(snapshot))
+    scores["implied_rating"] = implied.implied_ratings(scores["long_run_pd"], cuts)
+    scores["flags"] = flag_keys(flagged, scores.index)
+    return tables | {"rating_scale": cuts}

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 import cypher
 from kg.errors import InputError, StoreError
+from kg.schema import BESIDE_PD
 from kg.views.current import current_run_ids
 
 if TYPE_CHECKING:
@@ -87,7 +88,8 @@ def save(
     """Give the run an id and a folder, which appears whole or not at all.
 
     ``tables["scores"]`` has the columns ``label``, ``id`` and one named by ``run.writes``; for embeddings,
-    every other column is one coordinate. ``files`` may add more to the folder that it is given.
+    every other column is one coordinate, and ``pd`` may have those of ``BESIDE_PD``. ``files`` may add more
+    to the folder that it is given.
     """
     now = datetime.now(UTC)
     model = re.sub(r"[^\w-]+", "-", run.model)
@@ -159,7 +161,7 @@ def publish(graph: Graph, run: Run) -> None:
         if run.writes == "embedding":
             scores = scores[written_vectors(scores["label"])]
         for label, rows in scores.set_index("id").groupby("label"):
-            values[str(label)] = rows.drop(columns="label") if run.writes == "embedding" else rows[run.writes]
+            values[str(label)] = _written(rows, run.writes)
     test = run.metrics.get("test", {})
     node = {
         **{name: value for name, value in test.items() if isinstance(value, int | float)},
@@ -167,6 +169,7 @@ def publish(graph: Graph, run: Run) -> None:
         "created": run.created,
         "revision": run.revision,
         "had_later_news": run.had_later_news,
+        "record_months": run.table("outlook")["record_months"].item() if "outlook" in run.tables() else None,
         "settings": json.dumps(run.settings, ensure_ascii=False),
     }
     with _lock(graph.home):
@@ -184,6 +187,13 @@ def prune(graph: Graph, keep: int) -> list[Run]:
         for leftover in (graph.home / "runs").glob(".unfinished-*"):
             shutil.rmtree(leftover)
     return old
+
+
+def _written(scores: pd.DataFrame, writes: Written) -> pd.DataFrame:
+    if writes == "embedding":
+        return scores.drop(columns="label")
+    columns = scores.filter([writes, *BESIDE_PD])
+    return columns.assign(flags=columns["flags"].map(list)) if "flags" in columns else columns
 
 
 def _lock(home: Path) -> FileLock:

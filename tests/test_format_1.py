@@ -99,6 +99,8 @@ def test_the_runs(old, cli):
 def test_the_watch_list_with_its_reasons(old):
     table = reports.watchlist(old).issuers
     assert list(zip(table["name"], table["pd"], strict=True))[:3] == RISKIEST
+    assert table[["pd_60m", "implied_rating"]].isna().all(axis=None)
+    assert table.loc[table["flag_text"].notna(), "on_watch"].all()
     assert "Short-term debt / assets: 58.1%" in table["reason_1"].iloc[0]
     assert [run.id for run in runs.list_runs(old.home)] == [RISK_RUN, EMBEDDING_RUN]
 

@@ -11,10 +11,15 @@ RETURN size(offered) AS searched, COLLECT {
   WITH other, 2 * vector.similarity.cosine(firm.embedding, other.embedding) - 1 AS similarity
   ORDER BY similarity DESC, other.id
   LIMIT $limit
+  WITH other, similarity,
+    COLLECT { MATCH (run:Run&CreditGraph)-[:SCORED]->(other) WHERE run.id = other.pd_run RETURN run.as_of }[0] AS scored_on
   RETURN {
     id: other.id, name: coalesce(other.name, other.id), similarity: similarity,
-    pd: CASE WHEN NOT EXISTS { (other)-[:DEFAULTED]->() } THEN other.pd END,
-    scored_on: COLLECT { MATCH (run:Run&CreditGraph)-[:SCORED]->(other) WHERE run.id = other.pd_run RETURN run.as_of }[0],
+    // Only a default that the run took for cured leaves a firm its PD.
+    pd: CASE WHEN NOT EXISTS {
+      (other)-[d:DEFAULTED]->() WHERE NOT ('past_default' IN coalesce(other.flags, []) AND d.known_from <= date(scored_on))
+    } THEN other.pd END,
+    scored_on: scored_on,
     // The embedded nodes that both are linked to, the rarest first.
     shares: COLLECT {
       MATCH (firm)-[a]-(common:CreditGraph)

@@ -1,4 +1,4 @@
-// For the firms in a drawing: the first default known by $as_of, and the yuan that all funds hold on $held_on.
+// For the firms in a drawing: the first default known by $as_of, cured or not, and the yuan that all funds hold on $held_on.
 // It repeats kg/views/holdings.py, so a joint bond is shared equally. $uids: such as ['Company:某某集团有限公司'].
 MATCH (firm:CreditGraph) WHERE firm.uid IN $uids AND firm:Company
 CALL (firm) {

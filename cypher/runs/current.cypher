@@ -1,7 +1,8 @@
 // The runs whose results are on the nodes now, with the node label and the property that each wrote.
 // A write-back replaces a property on a whole label at once, so one node speaks for all.
 MATCH (run:Run:CreditGraph)
-CALL (run) { MATCH (run)-[scored:SCORED]->(n) RETURN n, keys(scored)[0] AS property LIMIT 1 }
+CALL (run) { MATCH (run)-[scored:SCORED]->(n) RETURN n, keys(scored) AS properties LIMIT 1 }
+UNWIND properties AS property
 WITH run, n, property WHERE n[property + '_run'] = run.id
 RETURN split(n.uid, ':')[0] AS label, property, run.id AS run
 UNION

@@ -8,7 +8,7 @@ import neo4j
 
 from cypher import statement
 from kg.errors import StoreError
-from kg.schema import OWN_LABEL, WRITTEN_BACK
+from kg.schema import BESIDE_PD, OWN_LABEL, RESULTS
 from kg.store.connection import Store
 from kg.store.lock import locked
 from kg.store.writer import quoted
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _BATCH_CELLS = 500_000
 #: What a transaction holds of Neo4j's heap for each node that it changes, and for each number of a vector.
 _NODE_BYTES, _NUMBER_BYTES = 5500, 24
+#: A property of its own, on the node and on ``SCORED``, takes as much as so many numbers of a vector.
+_NUMBERS_A_PROPERTY = 25
 
 
 def require_heap(store: Store, nodes: int, width: int) -> None:
@@ -36,12 +38,16 @@ def write_back(
 ) -> None:
     """Record ``run`` and make ``values`` (per label, by id) the property ``name`` of just those nodes.
 
+    For ``pd`` they may be a table, with that column and any of ``BESIDE_PD``. The rest of those are cleared.
     A run's values never change, so its ``SCORED`` relationships are made only once.
     """
-    if values and name not in WRITTEN_BACK:
-        raise ValueError(f"{name!r} is not one of {WRITTEN_BACK}")
+    if values and name not in RESULTS:
+        raise ValueError(f"{name!r} is not one of {RESULTS}")
     nodes = sum(map(len, values.values()))
-    require_heap(store, nodes, max(map(_width, values.values()), default=0))
+    width = max(map(_width, values.values()), default=0)
+    require_heap(store, nodes, width if name == "embedding" else width * _NUMBERS_A_PROPERTY)
+    names = [str(name), *(BESIDE_PD if name == "pd" else ())]
+    cleared = ", ".join(f"n.{each}" for each in [*names, f"{name}_run"])
     if name == "embedding":
         for index in ("company_vectors", "entity_vectors"):
             store.write(statement(f"store/{index}"))
@@ -50,11 +56,11 @@ def write_back(
         recorded = tx.run(statement("store/put_run"), run=dict(run), scores=nodes).single(strict=True)[0]
         # Firms and bonds can have scores from different runs. Vectors of two runs would not compare.
         for labels in ["!Statement"] if name == "embedding" else map(quoted, values):
-            tx.run(
-                f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run IS NOT NULL REMOVE n.{name}, n.{name}_run"
-            )
+            tx.run(f"MATCH (n:{OWN_LABEL}&{labels}) WHERE n.{name}_run IS NOT NULL REMOVE {cleared}")
         for label, rows in values.items():
-            _put(tx, run["id"], str(name), label, rows, recorded=recorded)
+            table = rows.to_frame(name) if rows.ndim == 1 else rows
+            shown = table if name == "embedding" else table.filter(names)
+            _put(tx, run["id"], str(name), label, shown, recorded=recorded)
 
     with locked(store):
         store.transact(work, write=True)
@@ -69,7 +75,7 @@ def _put(
     run: str,
     name: str,
     label: str,
-    rows: "pd.Series | pd.DataFrame",
+    rows: "pd.DataFrame",
     *,
     recorded: bool,
 ) -> None:
@@ -77,9 +83,10 @@ def _put(
         # This procedure stores 32-bit floats, half the size of a Cypher list.
         keep = f"WITH n, i CALL db.create.setNodeVectorProperty(n, '{name}', $values[i])"
     else:
-        keep = f"SET n.{name} = $values[i]"
+        properties = ", ".join(f"{column}: $values[i][{place}]" for place, column in enumerate(rows))
+        keep = f"SET n += {{{properties}}}"
         if not recorded:
-            keep += f" CREATE (r)-[:SCORED {{{name}: $values[i]}}]->(n)"
+            keep += f" CREATE (r)-[:SCORED {{{properties}}}]->(n)"
     text = (
         f"MATCH (r:{OWN_LABEL} {{uid: 'Run:' + $run}}) UNWIND range(0, size($uids) - 1) AS i "
         f"MATCH (n:{OWN_LABEL} {{uid: $uids[i]}}) SET n.{name}_run = $run {keep}"

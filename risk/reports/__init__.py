@@ -3,13 +3,16 @@
 Importing this loads no model. Only what must score or train does.
 """
 
+from risk.reports.altman import AltmanList
 from risk.reports.backtesting import Backtest, backtest
 from risk.reports.cascade import WhatIf, what_if
 from risk.reports.explanation import Explainer, Explanation, explain
 from risk.reports.exposures import Exposure, exposure
-from risk.reports.watch import Watchlist, watchlist
+from risk.reports.watch import watchlist
+from risk.reports.watch_result import Watchlist
 
 __all__ = [
+    "AltmanList",
     "Backtest",
     "Explainer",
     "Explanation",

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from kg.columns import among
 from kg.dates import as_date
 from kg.store import cache
 from kg.views.days import default_day
+from kg.views.defaults import first_defaults
+from kg.views.flags import flag_keys, flags
 from kg.views.groups import groups
 from kg.views.holdings import holdings, yuan_held
+from risk.implied import agency_places
+from risk.reports.flag_words import flag_texts
 from risk.reports.precedents import Precedents
 from risk.reports.profiles import profiles
+from risk.reports.unjudged import causes
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     from risk.predictor import Predictor
     from risk.runs import Run
     from risk.scene import Scene
+    from risk.tasks import Task
 
 
 class CachedViews:
@@ -67,21 +74,42 @@ class CachedViews:
         return self._value("fingerprint", day, lambda: self.snapshot(day).fingerprint())
 
     def holdings(self, day: date) -> pd.DataFrame:
-        return self._frame("holdings", day, lambda: holdings(self.snapshot(day)))
+        return self.kept("holdings", day, lambda: holdings(self.snapshot(day)))
 
     def groups(self, day: date) -> pd.DataFrame:
-        return self._frame("groups", day, lambda: groups(self.snapshot(day)))
+        return self.kept("groups", day, lambda: groups(self.snapshot(day)))
 
     def profiles(self, day: date) -> pd.DataFrame:
-        return self._frame("profiles", day, lambda: profiles(self.snapshot(day)))
+        return self.kept("profiles", day, lambda: profiles(self.snapshot(day)))
+
+    def flags(self, day: date) -> pd.DataFrame:
+        return self.kept("flags", day, lambda: flags(self.snapshot(day)))
+
+    def agency_places(self, day: date) -> pd.Series:
+        return self.kept("places", day, lambda: agency_places(self.snapshot(day)).to_frame("place"))["place"]
+
+    def causes(self, task: Task, day: date) -> pd.DataFrame:
+        return self.kept("causes", (task, day), lambda: causes(self.snapshot(day), task))
 
     def firms(self, day: date, held_on: date) -> pd.DataFrame:
-        """The profiles of ``day``, with the ``holding`` of ``held_on``."""
-        return self.profiles(day).assign(holding=yuan_held(self.holdings(held_on)))
+        """The profiles and flags of ``day``, with the ``holding`` in yuan of ``held_on``.
+
+        A firm is ``held`` in any currency. ``flagged_on`` is the date of its newest flag.
+        """
+        firms, flagged, held = self.profiles(day), self.flags(day), self.holdings(held_on)
+        return firms.assign(
+            holding=yuan_held(held),
+            held=among(firms.index, held["id"].dropna()),
+            flags=flag_keys(flagged, firms.index),
+            flag_text=flag_texts(flagged),
+            flagged_on=flagged.groupby("id")["date"].max(),
+        )
 
     def precedents(self, day: date) -> Precedents:
         def make() -> dict[str, pd.DataFrame]:
-            return vars(Precedents.of(self.snapshot(day), self.profiles(day)))
+            # A default that has since cured is a precedent all the same.
+            firms = self.profiles(day).assign(defaulted=first_defaults(self.snapshot(day))["date"])
+            return vars(Precedents.of(self.snapshot(day), firms))
 
         return Precedents(**cache.frames(self.graph.store, "precedents", day, make))
 
@@ -93,8 +121,9 @@ class CachedViews:
 
         return predictor.scene_from(cache.frames(self.graph.store, "scene", (run.id, day), make), day)
 
-    def _frame(self, name: str, key: object, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    def kept(self, name: str, key: object, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """What ``make`` gives, which must depend on nothing but the graph and ``key``."""
         return cache.frames(self.graph.store, name, key, lambda: {name: make()})[name]
 
     def _value(self, name: str, key: object, make: Callable[[], Any]) -> Any:
-        return self._frame(name, key, lambda: pd.DataFrame({name: [make()]})).at[0, name]
+        return self.kept(name, key, lambda: pd.DataFrame({name: [make()]})).at[0, name]

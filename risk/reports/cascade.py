@@ -82,7 +82,7 @@ def what_if(
     day, seen_on = views.days(as_of)
     walk = graph.chains(name, ROUNDS, day, limit=20_000, kinds=("guarantor", "owner"))
     firms = views.firms(day, seen_on).rename(index="Company:{}".format)
-    gone = {party.uid for party in walk.exposed if party.defaulted}
+    gone = set(firms.index[firms["defaulted"].notna()])
     result = cascade(
         walk.origin.uid, walk.steps, firms["net_assets"].dropna().to_dict(), gone, loss_rate, threshold
     )

@@ -21,7 +21,7 @@ from risk.reports.profiles import profiles
 
 class Dossier:
     def __init__(self, snapshot: Snapshot, holdings: pd.DataFrame) -> None:
-        #: Each firm's name, ownership, industry, region, rating, next maturity and first default, by id.
+        #: Each firm's name, ownership, industry, region, rating, next maturity and lasting default, by id.
         self.profiles = profiles(snapshot)
         #: That of the indicators' amounts.
         self.currency = main_currency(snapshot)

@@ -14,9 +14,10 @@ from kg.errors import InputError, StoreError
 from kg.views.holdings import foreign_held
 from risk.reports import provenance
 from risk.reports.cached import CachedViews
-from risk.reports.run_choice import run_for
+from risk.reports.run_choice import run_for, task_of
 from risk.reports.scores import check_share
 from risk.reports.scoring import Scoring
+from risk.reports.unjudged import NOT_SCORED
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -34,7 +35,8 @@ class Exposure:
     #: The day whose facts gave the PDs. None if no run has scored the issuers.
     scored_on: date | None
     loss_rate: float
-    #: One row for each fund, security and issuer, with the issuer's group, region, industry and ``pd``.
+    #: One row for each fund, security and issuer, with the issuer's group, region, industry, ``pd`` and
+    #: ``flags``. Where it has no PD, ``why`` gives the reason.
     holdings: pd.DataFrame
     #: What we hold of the firm asked about and of each party on its chains. None when no firm was named.
     along_chains: pd.DataFrame | None
@@ -47,6 +49,19 @@ class Exposure:
     @property
     def expected_loss(self) -> float:
         return float(self.holdings["expected_loss"].sum())
+
+    @property
+    def unscored(self) -> float:
+        """The part of the total that has no PD, and so is not in the expected loss."""
+        return float(self.unjudged["amount"].sum())
+
+    @property
+    def unjudged(self) -> pd.DataFrame:
+        """The issuers that have no PD, largest first, with ``why`` and their flags."""
+        groups = self.holdings[self.holdings["pd"].isna()].groupby("id", dropna=False)
+        table = groups[["issuer", "why", "flags", "flag_text"]].first()
+        table.insert(1, "amount", groups["amount"].sum(min_count=1))
+        return table.assign(id=table.index).sort_values("amount", ascending=False, ignore_index=True)
 
     def by(self, view: str) -> pd.DataFrame:
         """Totals for each of one of :data:`VIEWS`, largest first. ``pd`` is weighted by amount."""
@@ -63,12 +78,11 @@ class Exposure:
 
     def summary(self) -> dict[str, Any]:
         """The totals and every view, as plain data."""
-        tables = {f"by_{view}": self.by(view) for view in VIEWS} | {"along_chains": self.along_chains}
+        tables = {f"by_{view}": self.by(view) for view in VIEWS}
+        tables |= {"unjudged": self.unjudged, "along_chains": self.along_chains}
+        totals = ("as_of", "scored_on", "total", "loss_rate", "expected_loss", "unscored", "notes")
         return {
-            **{
-                name: getattr(self, name)
-                for name in ("as_of", "scored_on", "total", "loss_rate", "expected_loss", "notes")
-            },
+            **{name: getattr(self, name) for name in totals},
             **{name: table.to_dict("records") for name, table in tables.items() if table is not None},
         }
 
@@ -93,12 +107,18 @@ def exposure(
         raise StoreError(f"No holdings were known on {seen_on}. Load a list of them with `kg load PATH`.")
     run = run_for(graph, seen_on)
     scoring = Scoring(views, run, day) if run else None
-    firms = views.profiles(day).reindex(rows["id"]).set_axis(rows.index)
+    firms = views.firms(day, seen_on).join(views.causes(task_of(run), day))
+    firms = firms.reindex(rows["id"]).set_axis(rows.index)
     rows["issuer"] = rows["issuer"].fillna(_UNKNOWN)
     rows["group"] = rows["id"].map(views.groups(day)["name"]).fillna(rows["issuer"])
     rows[["region", "industry"]] = firms[["region", "industry"]].fillna(_UNKNOWN)
     scored = rows["id"].map(scoring.pds if scoring else {}).astype(float)
     rows["pd"] = scored.mask(firms["defaulted"].notna(), 1.0)
+    why = firms["why"].fillna(NOT_SCORED if run else "no run")
+    why = why.mask(firms["name"].isna(), "no accounts").mask(rows["id"].isna(), "issuer unknown")
+    rows["why"] = why.where(rows["pd"].isna())
+    rows["flags"] = [keys if isinstance(keys, list) else [] for keys in firms["flags"]]
+    rows["flag_text"] = firms["flag_text"]
     rows["expected_loss"] = rows["amount"] * rows["pd"] * loss_rate
     notes = [
         *provenance.warnings(graph),

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from kg.snapshot import Snapshot
-from kg.views.defaults import first_defaults
+from kg.views.defaults import first_defaults, in_default
 from kg.views.grades import ratings
 from kg.views.peers import industries, peer_groups, regions
 from kg.views.tables import in_yuan, joined, statements
@@ -14,14 +14,14 @@ DAYS_A_MONTH = 365.25 / 12
 
 
 def profiles(snapshot: Snapshot) -> pd.DataFrame:
-    """One row for each firm, indexed by id."""
+    """One row for each firm, indexed by id. A firm whose default has cured has no ``defaulted``."""
     firms = snapshot.nodes["Company"]
     ownership = joined(snapshot, "Company", "HAS_CATEGORY", "Category").query("kind == 'ownership'")
     filed = statements(snapshot, ["net_assets", "currency"])
     filed["net_assets"] = filed["net_assets"].where(in_yuan(filed))
     accounts = filed.groupby("head")[["period_end", "net_assets"]].last()
     age = pd.Timestamp(snapshot.as_of) - accounts["period_end"]
-    rated, failed = ratings(snapshot), first_defaults(snapshot)
+    rated, failed = ratings(snapshot), in_default(snapshot)
     columns = {
         "name": firms["name"].fillna(firms.index.to_series()),
         "ownership": ownership.groupby("head")["name"].last(),

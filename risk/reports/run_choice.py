@@ -7,9 +7,10 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from kg.errors import InputError
-from risk import runs
+from risk import predictor_file, runs
 from risk.models import MODELS
 from risk.reports.cached import CachedViews
+from risk.tasks import Task, load_task, parse_task
 
 if TYPE_CHECKING:
     from kg.graph import Graph
@@ -66,6 +67,11 @@ def baseline_run(graph: Graph, run: runs.Run, day: date) -> runs.Run | None:
     return max(earlier, key=lambda other: (other.as_of, other.created), default=None)
 
 
+def task_of(run: runs.Run | None) -> Task:
+    """The run's task, or with no run the default one. No model library is imported."""
+    return parse_task(predictor_file.read(run.folder)["task"]) if run else load_task()
+
+
 def nobody_scored(day: date) -> InputError:
     return InputError(
         f"No issuer could be given a PD as of {day}. Load recent statements, or choose --as-of."
@@ -78,7 +84,9 @@ def _scores_firms(run: runs.Run) -> bool:
 
 def _train(views: CachedViews, day: date, model: str | None) -> runs.Run:
     """The scores go onto the nodes only if no run is current and they are of the default day."""
-    from risk.predictor import model_of, task_of
+    if model == "altman":
+        raise InputError("Altman's Z'' is no PD. Only `kg watchlist --model altman` shows it.")
+    from risk.predictor import model_of
     from risk.training import embeds, train
 
     if model and embeds(model):
@@ -89,7 +97,7 @@ def _train(views: CachedViews, day: date, model: str | None) -> runs.Run:
     _log.info("No run dates from %s or before, so one is being trained", day)
     if current is None:
         return train(graph, model or "auto", as_of=day, publish=is_default_day)
-    task = task_of(current.folder)
+    task = task_of(current)
     if model not in (None, current.model):
         return train(graph, model, task, as_of=day, publish=False)
     same = model_of(current)

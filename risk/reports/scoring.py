@@ -16,11 +16,14 @@ import pandas as pd
 from kg import formats
 from kg.columns import among
 from kg.errors import ModelUnavailable
-from risk import predictor_file
+from kg.schema import CURVE
+from risk import implied, predictor_file
+from risk.forecasts import forecast
 from risk.reports import reasons
 from risk.reports.cached import CachedViews
-from risk.reports.scores import ranks, scores_of
+from risk.reports.scores import ranks
 from risk.runs import Run
+from risk.survival.outlook import Outlook
 
 if TYPE_CHECKING:
     from risk.predictor import Predictor
@@ -53,9 +56,13 @@ class Scoring:
         self._folder = run.folder / _FOLDER
         self.is_up_to_date = (run.as_of, run.fingerprint) == (day, views.fingerprint(day))
         applied = None if self.is_up_to_date else self._applied()
-        pds = scores_of(run) if applied is None else applied
+        scores = run.table("scores").set_index("id") if applied is None else applied
+        self._scores = scores[among(scores.index, firms.index[firms["defaulted"].isna()])]
         #: By id. A firm in default has none, whatever the run recorded.
-        self.pds = pds[among(pds.index, firms.index[firms["defaulted"].isna()])]
+        self.pds = self._scores["pd"]
+        path = (run.folder if applied is None else self._folder) / "outlook.parquet"
+        #: The number of defaults to expect among them. None for a labelled task, or a run of format 1.
+        self.outlook = Outlook(**pd.read_parquet(path).to_dict("records")[0]) if path.exists() else None
         #: The day whose facts gave the PDs.
         self.scored_on = day if self.is_up_to_date else run.as_of
 
@@ -88,6 +95,15 @@ class Scoring:
             return f"The newest facts are of {newest}, so the PDs for {self.day} know of nothing since."
         return self.obstacle
 
+    def forecasts(self) -> pd.DataFrame:
+        """By id: ``pd``, the curve, ``implied_rating`` and ``rating_gap``, as far as the run gives them."""
+        table = self._scores.reindex(columns=["pd", *CURVE])
+        ratings = pd.Series(index=table.index, dtype="str")
+        if "long_run_pd" in self._scores and "rating_scale" in self.run.tables():
+            ratings = implied.implied_ratings(self._scores["long_run_pd"], self.run.table("rating_scale"))
+        gaps = implied.places(ratings) - self._views.agency_places(self.day).reindex(table.index)
+        return table.assign(implied_rating=ratings, rating_gap=gaps.astype("Int64"))
+
     def reasons(self) -> pd.DataFrame:
         """The three strongest reasons for each of the riskiest firms; no rows if they are not worked out."""
         kept = self._kept(self._folder / "reasons.parquet", self._find_reasons)
@@ -109,7 +125,7 @@ class Scoring:
         kept = self._kept(self._folder / "earlier.parquet", score)
         return pd.Series(dtype=float) if kept is None else kept["pd"].astype(float)
 
-    def _applied(self) -> pd.Series | None:
+    def _applied(self) -> pd.DataFrame | None:
         folder = self._folder / f"{self.day}-{self._views.fingerprint(self.day)}"
 
         def score(predictor: Predictor) -> pd.DataFrame:
@@ -117,7 +133,11 @@ class Scoring:
             for outdated in self._folder.glob(f"{self.day}-*"):
                 if outdated != folder:
                     shutil.rmtree(outdated, ignore_errors=True)
-            return self._views.scene(self.run, predictor, self.day).score().to_frame()
+            scene = self._views.scene(self.run, predictor, self.day)
+            tables = forecast(scene, self._views.flags(self.day))
+            if "outlook" in tables:
+                _keep(tables["outlook"], folder / "outlook.parquet")
+            return tables["scores"]
 
         # Without the model, the run's own scores with their reasons tell more than newer ones with none.
         if not self._load_model and not (folder / "reasons.parquet").exists():
@@ -125,7 +145,7 @@ class Scoring:
         if (kept := self._kept(folder / "scores.parquet", score)) is None:
             return None
         self._folder, self.is_up_to_date = folder, True
-        return kept["pd"]
+        return kept
 
     def _find_reasons(self, predictor: Predictor) -> pd.DataFrame:
         riskiest = self.pds.index[ranks(self.pds) <= reasons.MOST_EXPLAINED]
@@ -142,9 +162,13 @@ class Scoring:
         if not path.exists():
             if self.predictor is None:
                 return None
-            table = make(self.predictor)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=path.parent) as scratch:
-                table.to_parquet(Path(scratch) / path.name)
-                (Path(scratch) / path.name).replace(path)
+            _keep(make(self.predictor), path)
         return pd.read_parquet(path)
+
+
+def _keep(table: pd.DataFrame, path: Path) -> None:
+    """The file appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        table.to_parquet(Path(scratch) / path.name)
+        (Path(scratch) / path.name).replace(path)

@@ -2,67 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from datetime import date
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from kg import formats
+from kg.columns import among
 from kg.dates import months_later
 from kg.errors import StoreError
+from kg.schema import CURVE
 from kg.views.peers import MARKET
-from risk import predictor_file
-from risk.reports import provenance, reasons, scores
+from risk.forecasts import extrapolated
+from risk.reports import altman, provenance, scores, unjudged, watch_notes
 from risk.reports.cached import CachedViews
-from risk.reports.run_choice import baseline_run, nobody_scored, run_for, run_or_train
+from risk.reports.run_choice import baseline_run, nobody_scored, run_for, run_or_train, task_of
 from risk.reports.scoring import Scoring
-from risk.reports.workbook import Sheets, spreadsheet_csv, workbook
+from risk.reports.watch_result import REASONS, Watchlist
 from risk.runs import Run
+from risk.tasks.base import TooFewDefaults
 
 if TYPE_CHECKING:
     from kg.graph import Graph
 
 _LOOK_BACK_MONTHS = 3
-_REASONS = ["reason_1", "reason_2", "reason_3"]
+_FLAGS = ("flags", "flag_text")
 _ISSUERS = [
-    *("rank", "name", "pd", "grade", "previous_pd", "change", "peer_rank", "peers", "industry", "ownership"),
-    *("rating", "rated_on", "holding", "next_maturity", "next_amount", "data_age_months", *_REASONS),
-    *("on_watch", "region", "id", "scored_on"),
+    *("rank", "name", "pd", "grade", "previous_pd", "change", *CURVE, "peer_rank", "peers", "industry"),
+    *("ownership", "implied_rating", "rating", "rating_gap", "rated_on", "holding", "next_maturity"),
+    *("next_amount", "data_age_months", "caveat", *_FLAGS, *REASONS, "on_watch", "region", "id", "scored_on"),
+    "extrapolated",
 ]
 _MOVERS = ["name", "why", "pd", "rank", "previous_pd", "previous_rank", "rating", "holding"]
 _IN_DEFAULT = [
     *("name", "defaulted", "default_kind", "previous_pd", "previous_rank", "rating", "holding"),
     *("ownership", "industry", "region", "id"),
 ]
-
-
-@dataclass(frozen=True)
-class Watchlist(Sheets):
-    """One day's list."""
-
-    run: Run
-    #: The rows behind ``reason_1`` to ``reason_3``, with Chinese labels and each PD without the reason.
-    reasons: pd.DataFrame
-    #: Whether the PDs are those of the day's facts, and not older ones that the run recorded.
-    is_up_to_date: bool
-    #: Why the run's model cannot score other facts, or None.
-    obstacle: str | None
-    #: Why the PDs may not be taken at face value, or None. It is among the notes too.
-    warning: str | None
-
-    def to_xlsx(self) -> bytes:
-        return workbook(self)
-
-    def to_csv(self) -> bytes:
-        """The issuers alone."""
-        return spreadsheet_csv(self.issuers)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a CSV file if ``path`` ends in ``.csv``, and otherwise a workbook."""
-        Path(path).write_bytes(self.to_csv() if Path(path).suffix.lower() == ".csv" else self.to_xlsx())
 
 
 def watchlist(
@@ -72,12 +46,33 @@ def watchlist(
     *,
     share: float = scores.WATCH_SHARE,
     train: bool = True,
-) -> Watchlist:
-    """The current run's list for a day, by default the last with news. The riskiest ``share`` is on watch.
+) -> Watchlist | altman.AltmanList:
+    """The current run's list for a day, by default the last with news.
 
-    A model is trained only if no run dates from that day or before. With ``train=False`` no model is even
-    loaded: the list has the PDs and reasons that are kept, and says so if they are out of date.
+    The riskiest ``share`` is on watch, and so is any firm with a flag. A model is trained only if no run
+    dates from that day or before. If there are too few defaults for that, or ``model`` is ``"altman"``, the
+    list is by Altman's Z'' and has no PD. With ``train=False`` no model is even loaded: the list has the PDs
+    and reasons that are kept, and says so if they are out of date.
     """
+    if model == altman.NAME:
+        return altman.altman_list(graph, as_of, share=share)
+    try:
+        return pd_list(graph, as_of, model, share=share, train=train)
+    except TooFewDefaults as refusal:
+        if model:
+            raise
+        return altman.altman_list(graph, as_of, share=share, because=refusal.problem)
+
+
+def pd_list(
+    graph: Graph,
+    as_of: date | str | None = None,
+    model: str | None = None,
+    *,
+    share: float = scores.WATCH_SHARE,
+    train: bool = True,
+) -> Watchlist:
+    """As :func:`watchlist`, for those who need PDs or else an error."""
     scores.check_share("share on watch", share)
     views = CachedViews(graph)
     day, seen_on = views.days(as_of)
@@ -90,11 +85,18 @@ def watchlist(
     if scoring.pds.empty:
         raise nobody_scored(day)
     why = scoring.reasons()
+    firms = views.firms(day, seen_on).join(views.causes(task_of(run), day))
+    table = _table(firms, scoring, why, share)
     baseline = baseline_run(graph, run, scoring.scored_on)
-    before, since = _before(scoring, baseline)
+    before, since = _before(views, scoring, baseline, share)
+    table = _compared(table, before)
+    if baseline is None:
+        # Nobody saw the earlier list, so leaving it is an alarm only where there is something to lose.
+        before["was_on_watch"] &= among(before.index, firms.index[firms["held"] | firms["has_bond"]])
+    if run.as_of == day:
+        # A correction under the run's own date can cost a score too.
+        before = pd.concat([_recorded(views, run, share), before])
 
-    table = _table(views.firms(day, seen_on), scoring.pds, before, why, share)
-    table["scored_on"] = pd.Timestamp(scoring.scored_on)
     issuers = table[table["pd"].notna()].sort_values("rank")
     entrants = issuers[issuers["on_watch"] & ~issuers["was_on_watch"] & bool(since)]
     leavers = table[table["was_on_watch"] & ~table["on_watch"]].sort_values("previous_rank")
@@ -105,9 +107,11 @@ def watchlist(
         scored_on=scoring.scored_on,
         since=since,
         issuers=issuers[_ISSUERS].reset_index(drop=True),
-        entrants=entrants[[*_MOVERS, "next_maturity", *_REASONS, "id"]].reset_index(drop=True),
+        entrants=entrants[[*_MOVERS, "next_maturity", *_FLAGS, *REASONS, "id"]].reset_index(drop=True),
         leavers=leavers[[*_MOVERS, "data_age_months", "defaulted", "id"]].reset_index(drop=True),
+        unjudged=_unjudged(firms, scoring, before),
         in_default=failed[_IN_DEFAULT].reset_index(drop=True),
+        outlook=scoring.outlook,
         reasons=why,
         is_up_to_date=scoring.is_up_to_date,
         obstacle=scoring.obstacle,
@@ -115,45 +119,78 @@ def watchlist(
         notes=(
             *provenance.warnings(graph),
             *filter(None, [scoring.warning]),
-            *_notes(scoring, baseline, since, table, explained=not why.empty),
+            *watch_notes.notes(scoring, baseline, since, explained=not why.empty),
         ),
     )
 
 
-def _before(scoring: Scoring, baseline: Run | None) -> tuple[pd.Series, date | None]:
-    """The PDs to compare with, and their day."""
+def _before(
+    views: CachedViews, scoring: Scoring, baseline: Run | None, share: float
+) -> tuple[pd.DataFrame, date | None]:
+    """The list to compare with, as :func:`_earlier_list` gives it, and its day."""
     if baseline:
-        return scores.scores_of(baseline), baseline.as_of
+        return _recorded(views, baseline, share), baseline.as_of
     then = months_later(scoring.scored_on, -_LOOK_BACK_MONTHS)
     pds = scoring.looking_back(then)
-    return pds, then if len(pds) else None
+    flagged = views.flags(then)["id"] if len(pds) else pds.index
+    return _earlier_list(pds.to_frame("pd"), flagged, share), then if len(pds) else None
 
 
-def _table(
-    firms: pd.DataFrame, pds: pd.Series, before: pd.Series, why: pd.DataFrame, share: float
-) -> pd.DataFrame:
+def _recorded(views: CachedViews, run: Run, share: float) -> pd.DataFrame:
+    """The flags are those that the run saw, so that one loaded late with an earlier date is still news."""
+    rows = run.table("scores").set_index("id")
+    flagged = rows.index[rows["flags"].map(len) > 0] if "flags" in rows else views.flags(run.as_of)["id"]
+    return _earlier_list(rows, flagged, share)
+
+
+def _earlier_list(rows: pd.DataFrame, flagged: pd.Series | pd.Index, share: float) -> pd.DataFrame:
+    was_flagged = among(rows.index, flagged)
+    return pd.DataFrame(
+        {
+            "name": rows.get("name"),
+            "previous_pd": rows["pd"],
+            "previous_rank": scores.ranks(rows["pd"]).astype("Int64"),
+            "was_flagged": was_flagged,
+            "was_on_watch": scores.flagged(rows["pd"], share) | was_flagged,
+        },
+        rows.index,
+    )
+
+
+def _table(firms: pd.DataFrame, scoring: Scoring, why: pd.DataFrame, share: float) -> pd.DataFrame:
     """Every firm known on the day, scored or not."""
+    pds = scoring.pds
     rank, group = scores.ranks(pds), firms["peer_group"].reindex(pds.index)
     in_market = group == MARKET
     texts = why.pivot(index="id", columns="place", values="text").reindex(columns=[1, 2, 3])
-    table = firms.join(texts.set_axis(_REASONS, axis=1).astype("str")).assign(
+    is_flagged = firms["flag_text"].reindex(pds.index).notna()
+    no_ownership = firms["ownership"].reindex(pds.index).isna()
+    table = firms.join(texts.set_axis(REASONS, axis=1).astype("str")).join(scoring.forecasts())
+    return table.assign(
         id=firms.index,
-        pd=pds,
         grade=scores.pd_grades(pds),
         rank=rank.astype("Int64"),
         peer_rank=rank.groupby(group).rank().mask(in_market, rank).astype("Int64"),
         peers=pds.groupby(group).transform("size").mask(in_market, len(pds)).astype("Int64"),
-        on_watch=scores.flagged(pds, share).reindex(firms.index, fill_value=False),
-        previous_pd=before,
-        previous_rank=scores.ranks(before).astype("Int64"),
-        was_on_watch=scores.flagged(before, share).reindex(firms.index, fill_value=False),
+        on_watch=(scores.flagged(pds, share) | is_flagged).reindex(firms.index, fill_value=False),
+        caveat=pd.Series("ownership unknown", pds.index).where(no_ownership & (no_ownership.mean() < 0.5)),
+        scored_on=pd.Timestamp(scoring.scored_on),
+        extrapolated=[extrapolated(scoring.outlook)] * len(firms),
     )
+
+
+def _compared(table: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    """With the earlier list's columns, and ``why`` a firm would have entered or left."""
+    was = before[["was_flagged", "was_on_watch"]].reindex(table.index, fill_value=False)
+    table = table.assign(**was, previous_pd=before["previous_pd"], previous_rank=before["previous_rank"])
     table["change"] = table["pd"] - table["previous_pd"]
     table["why"] = pd.Series("others fell below it", table.index).case_when(
         [
             (table["defaulted"].notna(), "defaulted"),
             (table["pd"].isna(), "no longer scored"),
+            (table["flag_text"].notna(), "flagged"),
             (table["previous_pd"].isna(), "newly scored"),
+            (table["was_flagged"], "flag lifted"),
             (table["on_watch"] & (table["change"] > 0), "PD rose"),
             (~table["on_watch"] & (table["change"] < 0), "PD fell"),
             (~table["on_watch"], "others rose above it"),
@@ -162,42 +199,19 @@ def _table(
     return table
 
 
-def _notes(
-    scoring: Scoring, earlier: Run | None, since: date | None, table: pd.DataFrame, *, explained: bool
-) -> list[str]:
-    run = scoring.run
-    months = predictor_file.read(run.folder)["task"].get("horizon_months")
-    meaning = f"probability of default within {months} months" if months else "probability"
-    notes = [
-        f"PD is a calibrated {meaning} (task {run.task}, model {run.model}, run {run.id}). "
-        f"It was trained on what was known by {run.as_of}, and applied to the facts of {scoring.scored_on}.",
-        scores.track_record(run),
-    ]
-    if earlier:
-        other = f", whose model was {earlier.model}" if earlier.model != run.model else ""
-        notes.append(f"Changes are since the scores of {since} (run {earlier.id}{other}).")
-    elif since:
-        notes.append(
-            f"This task has no earlier run, so changes are against this model's view of the facts of "
-            f"{since}. That view was not a forecast, and leaves out the firms that have defaulted since."
-        )
-    else:
-        notes.append("This task has no earlier run to compare with.")
-    advice = "" if scoring.obstacle else f" Run `kg watchlist --as-of {scoring.day}`."
-    notes.append(
-        "A reason gives the PD with that one figure, and its trend, at the median of the firm's "
-        "peers, or with that one tie removed. It shows what the model responds to, not a proven cause."
-        if explained
-        else f"The reasons have not been worked out.{advice}"
+def _unjudged(firms: pd.DataFrame, scoring: Scoring, earlier: pd.DataFrame) -> pd.DataFrame:
+    """The unscored firms that matter. One that was on watch in any of the ``earlier`` lists is an alarm."""
+    watched = earlier.index[earlier["was_on_watch"]].unique()
+    last = earlier[~earlier.index.duplicated()]
+    gone = watched[~among(watched, firms.index)]
+    rows = firms[firms["defaulted"].isna() & ~among(firms.index, scoring.pds.index)]
+    if len(gone):
+        about = {"why": unjudged.GONE, "held": False, "has_bond": False, "flags": [[] for _ in gone]}
+        rows = pd.concat([rows, last.loc[gone, ["name"]].assign(**about)]).astype(rows.dtypes)
+    rows = rows.assign(
+        id=rows.index,
+        why=rows["why"].fillna(unjudged.NOT_SCORED),
+        previous_pd=last["previous_pd"].reindex(rows.index),
+        alarm=among(rows.index, watched),
     )
-    if table["pd"].count() > reasons.MOST_EXPLAINED:
-        notes.append(
-            f"Only the riskiest {reasons.MOST_EXPLAINED:,} have reasons here. `kg explain` gives any firm's."
-        )
-    unscored = table[table["pd"].isna() & table["defaulted"].isna() & (table["holding"] > 0)]
-    if len(unscored):
-        notes.append(
-            f"We hold {formats.money(unscored['holding'].sum())} of {formats.count(len(unscored), 'firm')} "
-            "with no recent statement or outstanding bond, and so no score. `kg exposure` lists them."
-        )
-    return [*notes, *run.notes]
+    return unjudged.that_matter(rows, pd.Timestamp(scoring.day))

@@ -107,7 +107,7 @@ def _tree(result: Chains, upstream: bool) -> str:
 
 def _title(party: Party) -> str:
     marks = {
-        f" [in default since {party.defaulted}]": party.defaulted,
+        f" [defaulted on {party.defaulted}]": party.defaulted,
         " [state]": party.label == "Government",
         " [hub, not followed]": party.folded,
     }

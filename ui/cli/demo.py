@@ -78,12 +78,12 @@ def _train(graph: Graph) -> dict[str, Any]:
     import risk
     from kg.sample import AS_OF
     from risk import runs
-    from risk.reports import watchlist
+    from risk.reports.watch import pd_list
 
     if not runs.current(graph, "embedding"):
         risk.train(graph, "transd", as_of=AS_OF)
     run = runs.current(graph) or risk.train(graph, _MODEL, as_of=AS_OF)
-    riskiest = watchlist(graph).issuers[["name", "pd"]].head(5)
+    riskiest = pd_list(graph).issuers[["name", "pd"]].head(5)
     return {
         "data": "generated",
         "home": str(graph.home),

@@ -18,11 +18,11 @@ from ui.cli.reporting import Model, Share, check_output, frame_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from risk.reports import Exposure, Watchlist, WhatIf
+    from risk.reports import AltmanList, Exposure, Watchlist, WhatIf
 
 LossRate = Annotated[float, typer.Option(help="The share of a claim that is lost in a default.")]
 
-_SHOWN_ROWS = 20
+_SHOWN_ROWS, _SHOWN_APART = 20, 10
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +41,10 @@ def watchlist(
     share: Share = 0.05,
     as_json: Json = False,
 ) -> None:
-    """List every scored issuer, riskiest first. Trains only if no run dates from that day or before."""
+    """List every scored issuer, riskiest first. Trains only if no run dates from that day or before.
+
+    With too few defaults to learn from, or with --model altman, the list is by Altman's Z''.
+    """
     from risk import reports
 
     check_output(output, ".xlsx", ".csv")
@@ -51,8 +54,8 @@ def watchlist(
         result.save(output)
         _log.info("Wrote %s", output)
     emit(result.issuers, as_json, lambda _: _watchlist_text(result))
-    if result.warning and as_json:
-        _log.warning(result.warning)
+    for caution in filter(None, [result.alarm, result.warning] if as_json else []):
+        _log.warning(caution)
 
 
 def exposure(
@@ -93,33 +96,51 @@ def what_if(
     emit(result.summary(), as_json, lambda _: _what_if_text(result))
 
 
-def _watchlist_text(result: Watchlist) -> str:
-    issuers = result.issuers
-    heading = (
-        f"As of {result.as_of}: {issuers['on_watch'].sum():,} of {len(issuers):,} issuers on watch; entrants "
-        f"{len(result.entrants):,}, leavers {len(result.leavers):,}, in default {len(result.in_default):,}."
-    )
-    columns = ["rank", "name", "pd", "grade", "previous_pd", "rating", "holding", "reason_1"]
+def _watchlist_text(result: Watchlist | AltmanList) -> str:
+    score = ["pd", "grade", "previous_pd", "implied_rating", "altman_z", "zone"]
+    about = ["rank", "name", *score, "rating", "holding", "caveat"]
+    first, further = result.issuers.head(_SHOWN_ROWS), result.watched.query(f"rank > {_SHOWN_ROWS}")
+    flagged = further[further["flag_text"].notna()]
+    # A flag says more than a reason, and a line has room for only one of them.
+    first = first.assign(why=first["flag_text"].fillna(first.get("reason_1", "")))
     notes = [note for note in result.notes if note != result.warning][:3]
-    parts = [heading, result.warning, frame_table(issuers, columns, _SHOWN_ROWS), "\n".join(notes)]
+    parts = [
+        result.alarm,
+        "\n".join(result.headlines()),
+        result.warning,
+        _titled("The riskiest", first.filter([*about, "why"]), _SHOWN_ROWS),
+        _titled("Flagged, further down", flagged.filter([*about, "flag_text"]), _SHOWN_APART),
+        _titled("Not judged", result.unjudged[["name", "why", "holding", "flag_text"]], _SHOWN_APART),
+        "\n".join(notes),
+    ]
     return "\n\n".join(filter(None, parts))
+
+
+def _titled(title: str, rows: pd.DataFrame, most: int) -> str:
+    worded = rows.rename(columns={"flag_text": "flags"})
+    return f"{title}:\n{frame_table(worded, rows=most)}" if len(rows) else ""
 
 
 def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
     from risk.reports.exposures import VIEWS
 
+    apart = f" That leaves out {formats.money(result.unscored)} that cannot be judged." * bool(
+        result.unscored
+    )
     parts = [
         f"As of {result.as_of} we hold {formats.money(result.total)}, with an expected loss of "
-        f"{formats.money(result.expected_loss)}.",
+        f"{formats.money(result.expected_loss)}.{apart}",
         *(frame_table(view) for view in views.values()),
     ]
     if (along := result.along_chains) is not None:
-        parts.append(
-            f"Along the chains: {formats.money(along['amount'].sum())}\n{frame_table(along.drop(columns='id'))}"
-        )
+        total = formats.money(along["amount"].sum())
+        parts.append(f"Along the chains: {total}\n{frame_table(along.drop(columns='id'))}")
     elif not views:
         parts += [frame_table(result.by(view), rows=10) for view in VIEWS]
-    return "\n\n".join([*parts, "\n".join(result.notes)])
+    parts.append(
+        _titled("Not judged", result.unjudged[["issuer", "amount", "why", "flag_text"]], _SHOWN_ROWS)
+    )
+    return "\n\n".join(filter(None, [*parts, "\n".join(result.notes)]))
 
 
 def _what_if_text(result: WhatIf) -> str:

@@ -41,6 +41,10 @@ def train(
     from risk.processes import is_writer
     from risk.training import embeds
 
+    if model == "altman":
+        raise InputError(
+            "Altman's Z'' is a published formula, not trained. Run `kg watchlist --model altman`."
+        )
     options = {"dim": dim, "epochs": epochs, "negatives": negatives, "recipe": recipe}
     settings: dict[str, Any] = {name: value for name, value in options.items() if value}
     if (task or setting) and embeds(model):

@@ -8,7 +8,7 @@ import streamlit as st
 
 from kg import formats
 from ui.explorer import address, blocks, palette
-from ui.explorer.words import money, t, term
+from ui.explorer.words import money, t, term, why_unjudged
 
 #: By the name of a column, its heading and its kind.
 Columns = Mapping[str, tuple[str, str]]
@@ -21,12 +21,19 @@ _FIGURES: Mapping[str, Callable[[Any], str]] = {
     "change": lambda value: f"{100 * value:+.2f}" if abs(value) >= 5e-5 else "0.00",
     "money": lambda value: money(value) if value else "",
     "count": lambda value: formats.number(value, 0),
+    "notches": lambda value: f"{value:+.0f}" if value else "0",
     "number": formats.number,
     "score": lambda value: formats.number(value, 3),
 }
 #: The other kinds are ``text``, ``figure`` (a number already in words), ``link``, ``chip``, ``note`` (fills
 #: the room left) and ``prose`` (wraps).
-_FORMATS: Mapping[str, Callable[[Any], str]] = {**_FIGURES, "day": formats.day, "term": term, "phrase": t}
+_FORMATS: Mapping[str, Callable[[Any], str]] = {
+    **_FIGURES,
+    "day": formats.day,
+    "term": term,
+    "phrase": t,
+    "why": why_unjudged,
+}
 
 
 def table(

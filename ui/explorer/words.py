@@ -4,10 +4,12 @@ import tomllib
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from kg import formats
 from risk.features import declared
+from risk.reports.flag_words import flag_words
 from ui.explorer.assets import asset
 
 LANGUAGES = {"en": "EN", "zh": "中文"}
@@ -39,6 +41,8 @@ def factor(name: str) -> str:
 
 def reason(row: Mapping[str, Any]) -> str:
     """A row of ``Watchlist.reasons`` in a few words."""
+    if not formats.missing(row.get("theme")):
+        return row["text_zh"] if language() == "zh" else row["text"]
     if row["kind"] == "neighbour":
         text = t("Tie to {name}, in default") if row["trend"] == "in default" else t("Tie to {name}")
         return text.format(name=row["label"])
@@ -48,6 +52,18 @@ def reason(row: Mapping[str, Any]) -> str:
         value=t(row["value"]),
         peers=t(row["peers"]),
     )
+
+
+def flags(rows: pd.DataFrame) -> list[str]:
+    """A sentence for each of these rows of ``kg.views.flags``."""
+    return flag_words(rows, chinese=language() == "zh").tolist()
+
+
+def why_unjudged(why: str) -> str:
+    """Why a firm has no score, such as ``stale accounts`` or ``lacks EBIT, retained earnings``."""
+    if why.startswith("lacks "):
+        return t("lacks {items}", items=", ".join(map(t, why.removeprefix("lacks ").split(", "))))
+    return t(why)
 
 
 def money(amount: float | None, currency: str | None = None) -> str:

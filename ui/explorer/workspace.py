@@ -19,12 +19,12 @@ from kg import sample
 from kg.errors import CreditGraphError
 from kg.findings import Finding
 from kg.store import ledger
-from kg.values import native
 from kg.views.current import current_run_ids
 from risk import reports, runs
-from risk.reports import run_choice
+from risk.reports import altman, run_choice
 from risk.reports.cached import CachedViews
 from risk.reports.dossier import Dossier
+from risk.reports.watch import pd_list
 
 log = logging.getLogger(__name__)
 
@@ -136,10 +136,20 @@ def watchlist(day: date) -> reports.Watchlist | None:
 def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
     """By uid, for those of ``uids`` that are firms."""
     pds = scores(day)["pd"]
-    return {
-        uid: Standing(pds.get(uid.removeprefix("Company:")), native(defaulted), held)
-        for uid, held, defaulted in read("standing", uids=list(uids), as_of=day, held_on=_seen_on(day))
-    }
+    found = {}
+    for uid, held, ever_defaulted in read("standing", uids=list(uids), as_of=day, held_on=_seen_on(day)):
+        firm = uid.removeprefix("Company:")
+        defaulted = _in_default(state().version, day).get(firm) if ever_defaulted else None
+        found[uid] = Standing(pds.get(firm), defaulted, held)
+    return found
+
+
+def altman_list(day: date) -> reports.AltmanList:
+    return _altman_list(state().version, day)
+
+
+def flags(day: date) -> pd.DataFrame:
+    return _flags(state().version, day)
 
 
 def dossier(day: date) -> Dossier:
@@ -199,6 +209,21 @@ def _dossier(version: str, day: date) -> Dossier:
     return Dossier(_history(version).at(day), CachedViews(graph()).holdings(_seen_on(day)))
 
 
+@_recent
+def _in_default(version: str, day: date) -> dict[str, date]:
+    return CachedViews(graph()).profiles(day)["defaulted"].dropna().dt.date.to_dict()
+
+
+@_recent
+def _flags(version: str, day: date) -> pd.DataFrame:
+    return CachedViews(graph()).flags(day)
+
+
+@_recent
+def _altman_list(version: str, day: date) -> reports.AltmanList:
+    return altman.altman_list(graph(), named_day(day))
+
+
 @_newest
 def _issuer_runs(state: _State) -> list[runs.Run]:
     return run_choice.issuer_runs(graph())
@@ -208,7 +233,7 @@ def _issuer_runs(state: _State) -> list[runs.Run]:
 def _watchlist(state: _State, day: date) -> reports.Watchlist | None:
     if run_choice.run_for(graph(), _seen_on(day)) is None:
         return None
-    return reports.watchlist(graph(), named_day(day), train=False)
+    return pd_list(graph(), named_day(day), train=False)
 
 
 @_recent

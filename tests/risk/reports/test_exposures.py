@@ -8,6 +8,7 @@ from kg.errors import InputError, StoreError
 from risk import predictor_file, runs
 from risk.reports import exposure
 from risk.reports.exposures import VIEWS
+from risk.tasks import load_task
 from tests.kg.worlds import World
 
 DAY = date(2021, 1, 1)
@@ -48,7 +49,8 @@ def book(graph):
             model="gbdt", task="issuer-default", as_of=as_of, seed=0, fingerprint=digest, writes="pd"
         )
         saved = runs.save(graph.home, run, {"scores": table})
-        (saved.folder / predictor_file.FILE).write_text(json.dumps({"inputs": predictor_file.INPUTS_VERSION}))
+        fields = {"inputs": predictor_file.INPUTS_VERSION, "task": load_task().model_dump()}
+        (saved.folder / predictor_file.FILE).write_text(json.dumps(fields))
     return graph
 
 
@@ -63,6 +65,11 @@ def test_every_view_counts_each_yuan_once(book):
     assert found.expected_loss == pytest.approx(0.5 * (170 * 0.1 + 10))
     assert found.by("fund")["pd"].tolist() == pytest.approx([0.1, 15 / 60])
     assert "¥27 has no PD" in " ".join(found.notes)
+    assert found.summary()["unscored"] == found.by("region")["unscored"].sum() == 27
+    assert found.unjudged[["issuer", "amount", "why"]].to_numpy().tolist() == [
+        ["Cousin", 20, "not scored by this run"],
+        ["(unknown)", 7, "issuer unknown"],
+    ]
     assert "USD 5 is left out" in " ".join(found.notes)
 
 

@@ -1,16 +1,19 @@
 """Which score is shown: a report applies the current run to the day's facts, and changes nothing."""
 
+import io
 import json
 import shutil
 from contextlib import contextmanager
 from datetime import timedelta
 
+import openpyxl
 import pandas as pd
 import pytest
 
 import risk
 from kg import sample
 from kg.errors import InputError, ModelUnavailable, StoreError
+from kg.schema import BESIDE_PD
 from kg.views.days import default_day
 from risk import runs
 from risk.predictor import Predictor
@@ -98,6 +101,74 @@ def test_a_correction_under_the_same_date_is_scored_again(fund):
         assert not watchlist(fund, train=False).is_up_to_date
         assert pds(watchlist(fund))[firm["id"]] != firm["pd"]
     assert watchlist(fund, train=False).is_up_to_date
+
+
+def test_a_cut_to_ccc_is_an_entrant_with_its_flag_and_that_implied_rating(fund):
+    before = watchlist(fund)
+    firm = before.issuers.iloc[-1]
+    with news(fund, NEXT_DAY, company=[firm["name"]], date=NEXT_DAY, rating="CCC", agency="大公"):
+        after = watchlist(fund)
+        row = after.issuers.set_index("id").loc[firm["id"]]
+        assert (row["flags"], row["implied_rating"], row["rating_gap"]) == (["distress_grade"], "CCC", 0)
+        assert (
+            row["flag_text"].startswith("Distress grade: CCC from 大公") and str(NEXT_DAY) in row["flag_text"]
+        )
+        assert after.entrants.set_index("id").loc[firm["id"], "why"] == "flagged"
+        assert after.outlook.expected > before.outlook.expected + 0.2
+        assert watchlist(fund, train=False).outlook == after.outlook
+
+
+def test_a_watched_firm_that_stops_being_scored_is_an_alarm(fund, cli):
+    before = watchlist(fund)
+    firm = before.watched[before.watched["flag_text"].isna()].iloc[0]
+    with (
+        news(fund, NEXT_DAY, company=[firm["name"]], industry="Banks"),
+        news(fund, NEXT_DAY, portfolio="new fund", company=[firm["name"], "Nobody Ltd"], amount=[7e6, 2e6]),
+        news(fund, NEXT_DAY, company=["Newcomer"], date=[NEXT_DAY], rating="A"),
+    ):
+        after = watchlist(fund)
+        assert after.alarms[["id", "why", "previous_pd"]].to_numpy().tolist() == [
+            [firm["id"], "bank", firm["pd"]]
+        ]
+        apart = after.unjudged.set_index("name")
+        assert apart.loc["Nobody Ltd", ["why", "holding"]].tolist() == ["no accounts", 2e6]
+        assert "Newcomer" not in apart.index
+        assert cli("kg", "watchlist", home=fund.home).out.startswith(after.alarm)
+        assert openpyxl.load_workbook(io.BytesIO(after.to_xlsx())).active["A2"].value == after.alarm
+        held = exposure(fund)
+        assert held.by("fund").set_index("fund").loc["new fund", "unscored"] == 9e6
+        assert {firm["name"], "Nobody Ltd"} <= set(held.unjudged["issuer"])
+        assert "cannot be judged" in cli("kg", "exposure").out.splitlines()[0]
+
+
+def test_a_cured_default_leaves_a_pd_and_a_flag_in_every_report(fund):
+    firm = watchlist(fund).issuers.query("holding > 0 and flag_text.isna()").iloc[-1]
+    with news(
+        fund, sample.AS_OF, issuer=[firm["name"]], default_date="2022-03-01", default_type="技术性违约"
+    ):
+        risk.train(fund, "logistic", folds=2)
+        found = watchlist(fund)
+        row = found.issuers.set_index("id").loc[firm["id"]]
+        assert (row["flags"], row["on_watch"]) == (["past_default"], True)
+        assert firm["id"] not in set(found.in_default["id"])
+        assert set(exposure(fund).holdings.set_index("id").loc[[firm["id"]], "pd"]) == {row["pd"]}
+        assert set(fund.named("riskiest_issuers", limit=1000)["name"]) == set(found.issuers["name"])
+        with news(fund, NEXT_DAY, issuer=[firm["name"]], default_date=[NEXT_DAY]):
+            assert firm["name"] not in set(fund.named("riskiest_issuers", limit=1000)["name"])
+            assert set(exposure(fund).holdings.set_index("id").loc[[firm["id"]], "pd"]) == {1}
+
+
+def test_a_run_with_only_pd_clears_the_rest_and_the_other_restores_it(fund):
+    def counts():
+        each = ", ".join(f"count(c.{name})" for name in BESIDE_PD)
+        return set(fund.ask(f"MATCH (c:Company) RETURN {each}").rows[0])
+
+    whole = runs.current(fund)
+    scores = whole.table("scores", ["label", "id", "pd"])
+    runs.publish(fund, runs.save(fund.home, whole, {"scores": scores}))
+    assert (counts(), len(on_nodes(fund))) == ({0}, len(scores))
+    runs.publish(fund, whole)
+    assert (counts(), runs.current(fund)) == ({len(scores)}, whole)
 
 
 def test_one_run_is_current_for_the_nodes_the_list_and_the_query(fund):

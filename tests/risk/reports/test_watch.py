@@ -14,11 +14,14 @@ import pytest
 import risk
 from kg import sample
 from kg.errors import InputError, StoreError
+from kg.schema import BESIDE_PD, CURVE
+from kg.views.flags import flags
 from kg.views.peers import MARKET, peer_groups
 from risk import runs
 from risk.reports import exposure, scores, watchlist
 
 EARLIER = date(2024, 5, 1)
+SHEETS = ["Watch-list", "On watch", "Entrants", "Leavers", "Not judged", "In default", "Summary"]
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +40,42 @@ def test_the_list_is_the_scores_on_the_nodes(desk, lists):
     in_industry = issuers[group != MARKET].groupby("industry")
     assert in_industry["peer_rank"].max().equals(in_industry["peers"].first())
     assert (issuers.loc[group == MARKET, "peers"] == len(issuers)).all()
-    assert issuers.loc[issuers["on_watch"], "reason_3"].str.contains("PD").all()
+    assert issuers.loc[scores.flagged(issuers["pd"], 0.05), "reason_3"].str.contains("PD").all()
     held = pd.concat([issuers["holding"], lists[1].in_default["holding"]]).sum()
     assert held == pytest.approx(exposure(desk, sample.AS_OF).holdings.dropna(subset="pd")["amount"].sum())
+
+
+def test_the_curve_the_implied_rating_and_the_flags_are_the_same_everywhere(desk, lists):
+    listed, columns = lists[1].issuers.set_index("name").sort_index(), ["pd", *BESIDE_PD]
+    returned = ", ".join(f"c.{name} AS {name}" for name in ["name", *columns])
+    nodes = desk.query(f"MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN {returned}")
+    queried = desk.named("riskiest_issuers", limit=1000)
+    for table in (nodes, queried):
+        assert table.set_index("name")[columns].to_dict("index") == listed[columns].to_dict("index")
+    assert queried["extrapolated"][0] == listed["extrapolated"].iloc[0] == lists[1].extrapolated
+    curves = listed[["pd_6m", "pd", "pd_24m", "pd_36m", "pd_60m"]]
+    assert (curves.diff(axis="columns").iloc[:, 1:] > 0).all(axis=None)
+    assert lists[1].outlook.expected == pytest.approx(listed["pd"].sum(), rel=0.01)
+    assert lists[1].outlook.sentence() in lists[1].headlines()
+    assert not set(BESIDE_PD) & set(desk.snapshot().nodes["Company"])
+
+
+def test_a_flag_puts_a_firm_on_watch_whatever_its_rank(desk):
+    found = watchlist(desk, share=0.001)
+    flagged = set(flags(desk.snapshot(sample.AS_OF))["id"]) & set(found.issuers["id"])
+    assert len(flagged) > 1
+    assert set(found.watched["id"]) == flagged | {found.issuers["id"][0]}
+    sheet = pd.read_excel(io.BytesIO(found.to_xlsx()), "On watch", engine="openpyxl")
+    assert sheet["name"].tolist() == found.watched["name"].tolist()
+    assert sheet["flags"].dropna().tolist() == found.watched["flag_text"].dropna().tolist()
+
+
+def test_a_horizon_longer_than_the_record_says_so_in_the_workbook(lists):
+    short = replace(lists[1], outlook=replace(lists[1].outlook, record_months=24))
+    headings = pd.read_excel(io.BytesIO(short.to_xlsx()), engine="openpyxl").columns
+    assert [name for name in headings if name.startswith(tuple(CURVE))] == [
+        *("pd_6m", "pd_24m", "pd_36m (extrapolated)", "pd_60m (extrapolated)")
+    ]
 
 
 def test_an_earlier_list_knows_nothing_later_and_displaces_nothing(desk, lists):
@@ -94,9 +130,9 @@ def test_a_list_is_read_again_without_a_model(desk, market, lists):
 def test_names_stay_text(lists, name):
     found = replace(lists[1], issuers=lists[1].issuers.head(3).assign(name=name))
     book = openpyxl.load_workbook(io.BytesIO(found.to_xlsx()))
-    assert book.sheetnames == ["Watch-list", "Entrants", "Leavers", "In default", "Summary"]
-    cell = book["Watch-list"]["B2"]
-    assert (cell.value, cell.data_type, cell.hyperlink) == (name, "s", None)
+    assert book.sheetnames == SHEETS
+    for cell in (book["Watch-list"]["B2"], book["On watch"]["B2"]):
+        assert (cell.value, cell.data_type, cell.hyperlink) == (name, "s", None)
     row = next(csv.DictReader(io.StringIO(found.to_csv().decode("utf-8-sig"))))
     assert row["name"] == ("'" + name if name[0] in "=@" else name)
 

@@ -91,6 +91,18 @@ def test_movers_and_an_earlier_date(visit, watch):
     expect(page).to_have_url(re.compile(r"/chains\?as_of=2020-05-01"))
 
 
+def test_a_flagged_firm_is_on_watch_and_its_page_has_the_flag_and_the_curve(visit, watch):
+    page, firm = visit(list="watched"), watch.watched.dropna(subset="flag_text").iloc[0]
+    first_flag = firm["flag_text"].split("; ")[0]
+    expect(links(page)).to_have_text(list(watch.watched["name"][:20]))
+    expect(page.locator(".kg-tiles")).to_contain_text(f"range {watch.outlook.low} to {watch.outlook.high}")
+    expect(page.get_by_role("row", name=firm["name"]).first).to_contain_text(first_flag)
+    visit("company", firm=f"Company:{firm['id']}")
+    expect(page.get_by_role("alert")).to_contain_text(first_flag)
+    curve = [formats.probability(firm[name]) for name in ("pd_6m", "pd", "pd_24m", "pd_36m", "pd_60m")]
+    expect(page.locator(".kg-tiles").last.locator("dd")).to_have_text([firm["implied_rating"], *curve])
+
+
 def test_a_click_opens_the_company_and_each_of_its_tabs(visit, watch, demo_graph):
     page, firm = visit(), watch.issuers.iloc[0]
     links(page).first.click()

@@ -17,6 +17,7 @@ import ui.explorer
 from kg import library
 from kg.chains import KINDS
 from kg.sample import AS_OF
+from kg.views.defaults import first_defaults
 from kg.views.holdings import holdings, yuan_held
 from risk.reports.charts import CURVES
 from risk.reports.dossier import Dossier
@@ -82,7 +83,7 @@ def test_drawings_and_reports_agree_on_holdings_and_defaults(demo_graph, day):
     drawn = pd.DataFrame(map(dict, rows)).set_index("uid").loc["Company:" + firms.index]
     assert firms["held"].sum() > 0
     assert list(drawn["held"]) == pytest.approx(list(firms["held"].fillna(0)))
-    assert list(drawn["defaulted"].notna()) == list(firms["defaulted"].notna())
+    assert list(drawn["defaulted"].notna()) == list(firms.index.isin(first_defaults(snapshot).index))
 
 
 def test_a_firm_is_set_against_what_its_peers_had_published_by_then(graph):

@@ -6,20 +6,27 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from kg import formats
 from kg.errors import StoreError
+from kg.schema import CURVE
 from kg.search import Match
 from risk.embedding import similar
 from risk.reports import Watchlist, charts
 from risk.reports.reasons import MOST_EXPLAINED
-from ui.explorer import address, blocks, canvas, workspace
+from ui.explorer import address, blocks, canvas, words, workspace
 from ui.explorer.table import filled, open_company, table
 from ui.explorer.words import reason, t
 
 
 def show(firm: Match, day: date) -> None:
     watch, events = workspace.watchlist(day), workspace.dossier(day).defaults(firm.id)
+    in_default = not formats.missing(workspace.dossier(day).profiles.at[firm.id, "defaulted"])
+    if not in_default:
+        _cautions(firm, day, watch)
+    if watch:
+        _curve(watch, listed(watch, firm))
     with st.grid(2):
-        with st.card(t("Why it scores so") if events.empty else t("Its defaults")) as card:
+        with st.card(t("Its defaults") if in_default else t("Why it scores so")) as card:
             card.header_extras.button(
                 t("Its chains"),
                 on_click=address.go,
@@ -27,7 +34,7 @@ def show(firm: Match, day: date) -> None:
                 kwargs={"firm": firm.uid},
                 icon=":material/account_tree:",
             )
-            _reasons(firm, watch) if events.empty else _defaults(events)
+            _defaults(events) if in_default else _reasons(firm, watch)
         with st.card(t("PD over time")):
             _pd_history(firm, day, watch)
         with st.card(t("Similar firms")):
@@ -44,10 +51,43 @@ def listed(watch: Watchlist | None, firm: Match) -> Any:
 def unscored() -> None:
     blocks.small(
         t(
-            "It has no score on this date. Firms in default, and those without recent accounts or bonds, "
-            "are not scored."
+            "It has no score on this date. Firms in default, those without recent accounts, banks and the "
+            "state are not scored."
         )
     )
+
+
+def _cautions(firm: Match, day: date, watch: Watchlist | None) -> None:
+    flags = workspace.flags(day)
+    if texts := words.flags(flags[flags["id"] == firm.id]):
+        blocks.notice(" ".join(f"⚑ {text}" for text in texts), "error")
+    for why in watch.unjudged.loc[watch.unjudged["id"] == firm.id, "why"] if watch else ():
+        blocks.notice(t("It cannot be judged: {why}.", why=words.why_unjudged(why)), "warning")
+    if (row := listed(watch, firm)) and not formats.missing(row.caveat):
+        blocks.notice(t("Its ownership is unknown, unlike most firms', so its PD is less sure."), "warning")
+
+
+def _curve(watch: Watchlist, row: Any) -> None:
+    if not row or not watch.outlook:
+        return
+    horizons = {months: name for name, months in {**CURVE, "pd": watch.outlook.months}.items()}
+    figures = [
+        (
+            t("PD in {months} months", months=months),
+            formats.probability(getattr(row, name)),
+            t("extrapolated") if name in watch.extrapolated else "",
+        )
+        for months, name in sorted(horizons.items())
+    ]
+    blocks.tiles([(t("Implied rating"), row.implied_rating, _gap(row.rating_gap)), *figures])
+
+
+def _gap(notches: Any) -> str:
+    if formats.missing(notches):
+        return ""
+    if notches > 0:
+        return t("{count} below the agency's", count=notches)
+    return t("{count} above the agency's", count=-notches) if notches else t("as the agency's")
 
 
 def _reasons(firm: Match, watch: Watchlist | None) -> None:
@@ -62,9 +102,7 @@ def _reasons(firm: Match, watch: Watchlist | None) -> None:
         rows = rows.assign(reason=[reason(row) for _, row in rows.iterrows()])
         columns = {"reason": (t("Reason"), "prose"), "pd_without": (t("PD without it"), "risk")}
         table("reasons", rows, columns, empty=t("No single figure or tie raises its score."))
-        blocks.small(
-            t("Each line is the score again with that figure at its peers' median, or that tie removed.")
-        )
+        blocks.small(t("Each PD is the score again with that reason gone."))
 
 
 def _defaults(events: pd.DataFrame) -> None:
