@@ -17,8 +17,11 @@ from risk.published import default_rates
 GRADES = (*SCALES["long"][: LETTERS["B-"]], "CCC")
 #: The grades whose default rate is that of their published band.
 _MIDDLES = ("AA", "A", "BBB", "BB", "B", "CCC")
-#: A cut point follows the agencies only if so many firms hold a grade next to it, and lie on each side.
-_ENOUGH = 20
+#: A cut point follows the agencies only if so many firms hold a grade next to it, of so many rated.
+_ENOUGH, _ENOUGH_RATED = 20, 100
+#: CCC is always the published one, so each grade above it keeps at least this much room.
+_LEAST_STEP = 1.1
+_LOWEST = 1e-12
 
 
 def long_run_pds(pds: pd.Series, level: float, flags: pd.DataFrame) -> pd.Series:
@@ -38,16 +41,17 @@ def cut_points(long_run: pd.Series, agency: pd.Series) -> pd.DataFrame:
     rated = agency.reindex(long_run.index).dropna().astype(int)
     holders = np.bincount(rated - 1, minlength=len(GRADES))
     better = holders.cumsum()[:-1]
-    matched = np.maximum(holders[:-1], holders[1:]) >= _ENOUGH
-    matched &= np.minimum(better, len(rated) - better) >= _ENOUGH
+    matched = (holders[:-1] >= _ENOUGH) | ((holders[1:] >= _ENOUGH) & (better >= _ENOUGH))
+    matched &= len(rated) >= _ENOUGH_RATED
+    matched[-1] = False
     cuts = published.copy()
     if matched.any():
-        cuts[matched] = np.quantile(long_run[rated.index], better[matched] / len(rated))
-    # CCC is always the published one, and the grades above it must have room.
-    matched &= (cuts > 0) & (cuts < published[-2])
-    matched[-1] = False
+        # Agencies seldom use the low grades, so the last one that they do use leaves some firms below it.
+        shares = np.minimum(better[matched], len(rated) - _ENOUGH) / len(rated)
+        highest = published[-1] / _LEAST_STEP ** np.arange(len(cuts))[::-1]
+        cuts[matched] = np.quantile(long_run[rated.index], shares).clip(_LOWEST, highest[matched])
     known = np.append(np.flatnonzero(matched), len(cuts) - 1)
-    x, y = np.log(published[known]), np.log(np.where(matched, cuts, published)[known])
+    x, y = np.log(published[known]), np.log(cuts[known])
     # Above the best grade that was matched, the published steps go on.
     logs = np.interp(np.log(published), x, y) + np.minimum(np.log(published) - x[0], 0)
     return pd.DataFrame({"grade": GRADES, "below": [*np.exp(logs), 1.0], "matched": [*matched, False]})

@@ -58,8 +58,8 @@ def _comparison(run: Run, earlier: Run | None, since: date | None) -> str:
 def _scale(cuts: pd.DataFrame) -> str:
     matched = cuts.loc[cuts["matched"], "grade"]
     origin = (
-        f"Down to {matched.iloc[-1]}, the grades were given the shares of firms that the agencies gave them "
-        "when the run was trained; below that they run on to the published default rate of CCC."
+        f"Down to {matched.iloc[-1]}, the grades were given about the shares of firms that the agencies gave "
+        "them when the run was trained; below that they run on to the published default rate of CCC."
         if len(matched)
         else "Too few firms have domestic grades, so it follows published global default rates, which are "
         "much harsher than domestic grades."

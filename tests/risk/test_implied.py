@@ -22,6 +22,12 @@ def test_the_grades_have_the_agencies_shares():
     assert counts[["AAA", "AA+", "AA", "AA-"]].tolist() == [150, 200, 500, 120]
 
 
+def test_the_lowest_grade_in_use_keeps_most_of_its_firms():
+    pds, places = market({"AAA": 100, "AA+": 200, "AA": 700})
+    counts = implied.implied_ratings(pds, implied.cut_points(pds, places)).value_counts()
+    assert counts[["AAA", "AA+", "AA"]].tolist() == [100, 200, 680]
+
+
 def test_with_few_rated_firms_each_published_rate_gives_its_own_grade():
     cuts = implied.cut_points(*market({"AAA": 10, "AA": 10}))
     rates = pd.Series([0, 0.0002, 0.0005, 0.0014, 0.0056, 0.0293, 0.2612, 1])
