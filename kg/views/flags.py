@@ -7,7 +7,7 @@ import pandas as pd
 from kg.columns import among
 from kg.snapshot import Snapshot
 from kg.views.accounts import newest_equity, newest_opinions
-from kg.views.defaults import cured, in_default
+from kg.views.defaults import cured, defaults, in_default
 from kg.views.grades import worst_grades
 from kg.views.groups import groups, parents
 from kg.views.ties import ties_in_force
@@ -34,6 +34,8 @@ _COLUMNS = {
 _MODIFIED_OPINIONS = ("qualified", "adverse", "disclaimer")
 #: A group can have thousands of members, so each is told of only so many defaults: the newest.
 _MOST_MEMBERS = 5
+#: A firm that has outlived a fellow member's last default by so long did not fall with it.
+_CONTAGIOUS = pd.DateOffset(years=3)
 
 
 def flags(snapshot: Snapshot) -> pd.DataFrame:
@@ -85,9 +87,11 @@ def _failed_parties(snapshot: Snapshot, failed: pd.Series) -> dict[str, pd.DataF
     above = _failed_parents(snapshot, failed.index)
 
     group = groups(snapshot)["uid"]
-    newest = (
-        group[failed.sort_values(ascending=False, kind="stable").index].rename_axis("party").reset_index()
+    last = defaults(snapshot).groupby("head")["date"].max()[failed.index]
+    recent = failed[last > pd.Timestamp(snapshot.as_of) - _CONTAGIOUS].sort_values(
+        ascending=False, kind="stable"
     )
+    newest = group[recent.index].rename_axis("party").reset_index()
     members = group.rename_axis("id").reset_index().merge(newest.groupby("uid").head(_MOST_MEMBERS))
     members = members.merge(above, how="left", indicator=True)
     return {

@@ -41,6 +41,9 @@ def flag_words(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
     return pd.Series([sentence(*part) for part in parts], rows.index, dtype="str")
 
 
-def flag_texts(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
-    """By id, all of a firm's flags in one text, the gravest first."""
-    return flag_words(rows, chinese=chinese).groupby(rows["id"]).agg(("；" if chinese else "; ").join)
+def flag_texts(rows: pd.DataFrame) -> pd.Series:
+    """By id, a firm's flags in one text, the gravest first. Each gives its newest cause and counts the rest."""
+    others = rows.groupby(["id", "flag"])["id"].transform("size") - 1
+    newest = rows.sort_values("date", kind="stable").drop_duplicates(["id", "flag"], keep="last").sort_index()
+    more = others[newest.index].map(lambda count: f" (and {count} more)" if count else "").astype("str")
+    return (flag_words(newest) + more).groupby(newest["id"]).agg("; ".join)

@@ -17,7 +17,7 @@ from risk.survival.outlook import Outlook
 REASONS = ["reason_1", "reason_2", "reason_3"]
 _FOR_COMMITTEE = [
     *("rank", "name", "pd", "previous_pd", "implied_rating", "rating", "rating_gap", "holding"),
-    *("next_maturity", "data_age_months", "caveat", "flag_text", *REASONS),
+    *("next_maturity", "data_age_months", "caveat", "flag_text", *REASONS[:2]),
 ]
 _NAMED_ALARMS = 5
 _GLOSSARY = (

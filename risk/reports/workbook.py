@@ -45,11 +45,11 @@ _COLUMNS: dict[str, tuple[int, dict[str, Any]]] = {
     "why": (22, {"text_wrap": True}),
     "alarm": (13, {"font_color": _RED, "bold": True}),
     "caveat": (11, _PROSE | {"indent": 1}),
-    "flag_text": (32, _PROSE | {"indent": 1, "font_color": _RED}),
-    "implied_rating": (14, _CENTRED),
-    "rating_gap": (11, {"num_format": "[Red]+0;-0;0", "align": "center"}),
+    "flag_text": (40, _PROSE | {"indent": 1, "font_color": _RED}),
+    "implied_rating": (13, _CENTRED),
+    "rating_gap": (10, {"num_format": "[Red]+0;-0;0", "align": "center"}),
     "altman_z": (10, {"num_format": "0.00", "bold": True}),
-    **dict.fromkeys(CURVE, (13, _PD)),
+    **dict.fromkeys(CURVE, (9, _PD)),
     **dict.fromkeys(["working_capital_to_assets", "retained_earnings_to_assets"], (11, _SHARE)),
     **dict.fromkeys(["return_on_assets", "equity_to_liabilities", "share"], (11, _SHARE)),
     "default_kind": (16, {"indent": 1}),
@@ -58,7 +58,7 @@ _COLUMNS: dict[str, tuple[int, dict[str, Any]]] = {
     **dict.fromkeys(["rank", "peer_rank", "peers"], (7, _WHOLE)),
     **dict.fromkeys(["previous_rank", "data_age_months", "issuers"], (10, _WHOLE)),
     **dict.fromkeys(["grade", "on_watch", "rating", "zone"], (8, _CENTRED)),
-    **dict.fromkeys(["holding", "next_amount"], (11, _MONEY)),
+    **dict.fromkeys(["holding", "next_amount"], (9, _MONEY)),
     **dict.fromkeys(["rated_on", "scored_on", "next_maturity", "defaulted", "period_end"], (12, _DATE)),
     **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (32, _PROSE | {"indent": 1})),
 }
@@ -161,6 +161,7 @@ def _list_sheet(book: Workbook, page: Worksheet, sheet: Sheet) -> None:
     lines = pd.Series(1, table.index)
     for place, name in enumerate(table):
         width, style = _COLUMNS.get(name, (14, {}))
+        width = 14 if name in sheet.extrapolated else width
         # A column with nothing in it, such as holdings where none are loaded, only takes up room.
         empty = len(table) and (~table[name] if name == "alarm" else table[name].isna()).all()
         page.set_column(place, place, width, options={"hidden": bool(empty)})
@@ -182,7 +183,7 @@ def _list_sheet(book: Workbook, page: Worksheet, sheet: Sheet) -> None:
     page.freeze_panes(1, table.columns.get_loc("name") + 1)
     page.autofilter(0, 0, len(table), table.shape[1] - 1)
     page.repeat_rows(0)
-    unprinted = _UNPRINTED if sheet.printed_rows is None else (*_UNPRINTED, "reason_1")
+    unprinted = _UNPRINTED if sheet.printed_rows is None else (*_UNPRINTED, "flag_text")
     columns = next((place for place, name in enumerate(table) if name in unprinted), table.shape[1])
     page.print_area(0, 0, sheet.printed_rows or len(table), columns - 1)
 

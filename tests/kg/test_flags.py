@@ -54,6 +54,7 @@ def test_a_default_flags_those_below_it_behind_it_and_beside_it(graph):
     keys = flag_keys(found, pd.Index(["child", "cousin"]))
     assert keys.tolist() == [["parent_default", "guarantor_default"], []]
     assert flags(history.at(date(2021, 2, 28))).empty
+    assert set(flags(history.at(date(2024, 3, 1)))["flag"]) == {"parent_default", "guarantor_default"}
 
 
 def test_which_defaults_cure(graph):

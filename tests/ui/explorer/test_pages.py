@@ -93,7 +93,7 @@ def test_movers_and_an_earlier_date(visit, watch):
 
 def test_a_flagged_firm_is_on_watch_and_its_page_has_the_flag_and_the_curve(visit, watch):
     page, firm = visit(list="watched"), watch.watched.dropna(subset="flag_text").iloc[0]
-    first_flag = firm["flag_text"].split("; ")[0]
+    first_flag = re.split(r"; | \(and ", firm["flag_text"])[0]
     expect(links(page)).to_have_text(list(watch.watched["name"][:20]))
     expect(page.locator(".kg-tiles")).to_contain_text(f"range {watch.outlook.low} to {watch.outlook.high}")
     expect(page.get_by_role("row", name=firm["name"]).first).to_contain_text(first_flag)
