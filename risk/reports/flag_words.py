@@ -42,7 +42,7 @@ def flag_words(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
 
 
 def flag_texts(rows: pd.DataFrame) -> pd.Series:
-    """By id, a firm's flags in one text, the gravest first. Each gives its newest cause and counts the rest."""
+    """By id, its flags in one text, the gravest first. Each gives its newest cause and counts the rest."""
     others = rows.groupby(["id", "flag"])["id"].transform("size") - 1
     newest = rows.sort_values("date", kind="stable").drop_duplicates(["id", "flag"], keep="last").sort_index()
     more = others[newest.index].map(lambda count: f" (and {count} more)" if count else "").astype("str")

@@ -21,6 +21,7 @@ def test_a_firms_text_gives_the_newest_cause_of_each_flag():
         }
     )
     assert flag_texts(rows)["a"] == (
-        "Parent in default: Top, since 2021-05-01; Group member in default: Late, since 2021-03-01 (and 1 more)"
+        "Parent in default: Top, since 2021-05-01; "
+        "Group member in default: Late, since 2021-03-01 (and 1 more)"
     )
     assert flag_texts(rows[:0]).empty
