@@ -4,7 +4,8 @@ Importing this loads no model. Only what must score or train does.
 """
 
 from risk.reports.altman import AltmanList
-from risk.reports.backtesting import Backtest, backtest
+from risk.reports.backtest_report import Backtest
+from risk.reports.backtesting import backtest
 from risk.reports.cascade import WhatIf, what_if
 from risk.reports.explanation import Explainer, Explanation, explain
 from risk.reports.exposures import Exposure, exposure

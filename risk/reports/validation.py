@@ -1,33 +1,13 @@
-"""A validator's tables. Cases have ``cohort``, ``id``, ``y``, ``pd`` and ``flagged``."""
+"""A validator's tables. Cases have ``cohort``, ``id``, ``y``, ``pd``, ``grade`` and ``flagged``."""
 
-import numpy as np
 import pandas as pd
 
+from kg.views.flags import FLAGS
 from risk.reports.profiles import DAYS_A_MONTH
+from risk.reports.scores import GRADES
 
-#: Stands in for an empty band's share, whose logarithm the index would otherwise need.
-_LEAST_SHARE = 1e-4
-
-
-def psi(expected: pd.Series, actual: pd.Series) -> float:
-    """The population stability index of ``actual`` over the tenths of ``expected``."""
-    limits = np.unique(np.quantile(expected, np.arange(1, 10) / 10))
-    before, after = (
-        np.maximum(
-            np.bincount(np.searchsorted(limits, scores), minlength=len(limits) + 1) / len(scores),
-            _LEAST_SHARE,
-        )
-        for scores in (expected, actual)
-    )
-    return float(((after - before) * np.log(after / before)).sum())
-
-
-def is_surprise(defaults: int, expected: float) -> bool:
-    """Whether the count lies outside the 99% Poisson range of the ``expected`` count."""
-    from scipy.stats import poisson
-
-    low, high = poisson.interval(0.99, expected)
-    return not low <= defaults <= high
+#: Where a firm can end up besides a grade.
+DEFAULTED, NOT_SCORED = "default", "not_scored"
 
 
 def rate_intervals(defaults: pd.Series, cases: pd.Series) -> tuple[list[float], list[float]]:
@@ -50,15 +30,73 @@ def deciles(cases: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index()
 
 
-def months_of_warning(defaults: pd.DataFrame, flags: pd.DataFrame) -> pd.Series:
-    """For ``defaults`` (``id``, ``event_date``): how long each had been flagged without a break.
+def by_grade(cases: pd.DataFrame, years: pd.DataFrame) -> pd.DataFrame:
+    """Each grade's PDs beside its defaults, with the exact interval of its default rate and a ``verdict``.
 
-    ``flags`` has a row for each firm and a column for each review, in date order. A firm that was not
-    flagged at the last review before its default had no warning.
+    Defaults come in waves, which that interval ignores. So ``expected_in_cycle`` scales each cohort's PDs to
+    the number of defaults that it had, but no further than its forecast range, which ``years`` gives.
+    """
+    years = years.set_index("cohort")
+    wave = years["positives"].clip(years["expected_low"], years["expected_high"]) / years["expected"]
+    scaled = (cases["pd"] * cases["cohort"].map(wave)).clip(upper=1)
+    table = (
+        cases.assign(scaled=scaled)
+        .groupby("grade", as_index=False)
+        .agg(
+            cases=("y", "size"),
+            mean_pd=("pd", "mean"),
+            expected=("pd", "sum"),
+            expected_in_cycle=("scaled", "sum"),
+            defaults=("y", "sum"),
+            default_rate=("y", "mean"),
+        )
+    )
+    table["rate_low"], table["rate_high"] = rate_intervals(table["defaults"], table["cases"])
+    forecasts = table[["expected", "expected_in_cycle"]].div(table["cases"], axis="index")
+    verdicts = [
+        (table["mean_pd"].between(table["rate_low"], table["rate_high"]), "in line"),
+        (forecasts.max(axis="columns") < table["rate_low"], "PD too low"),
+        (forecasts.min(axis="columns") > table["rate_high"], "PD too high"),
+    ]
+    return table.assign(verdict=pd.Series("within the cycle", table.index).case_when(verdicts))
+
+
+def migration(cases: pd.DataFrame) -> pd.DataFrame:
+    """For each ``grade``: its ``cases``, and how many of them had each ``next_grade``."""
+    counts = pd.crosstab(cases["grade"], cases["next_grade"])
+    counts = counts.reindex(columns=[*GRADES, DEFAULTED, NOT_SCORED], fill_value=0).rename_axis(columns=None)
+    counts.insert(0, "cases", counts.sum(axis="columns"))
+    return counts.reset_index()
+
+
+def by_flag(cases: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
+    """The cases and defaults that had each of the ``flags`` (``cohort``, ``id``, ``flag``).
+
+    ``added`` and ``added_defaults`` count those that were outside the top share.
+    """
+    rows = flags[["cohort", "id", "flag"]].drop_duplicates().merge(cases[["cohort", "id", "y", "flagged"]])
+    rows = rows.assign(added=~rows["flagged"], added_defaults=rows["y"] * ~rows["flagged"])
+    table = rows.groupby("flag").agg(
+        cases=("y", "size"),
+        defaults=("y", "sum"),
+        default_rate=("y", "mean"),
+        added=("added", "sum"),
+        added_defaults=("added_defaults", "sum"),
+    )
+    table = table.loc[[flag for flag in FLAGS if flag in table.index]]
+    table.insert(0, "label", [FLAGS[flag][0] for flag in table.index])
+    return table.reset_index()
+
+
+def months_of_warning(defaults: pd.DataFrame, watched: pd.DataFrame) -> pd.Series:
+    """For ``defaults`` (``id``, ``event_date``): how long each had been on watch without a break.
+
+    ``watched`` has a row for each firm and a column for each review, in date order. A firm that was not
+    on watch at the last review before its default had no warning.
     """
 
     def warning(firm: str, event: pd.Timestamp) -> float:
-        reviews = flags.loc[firm, flags.columns < event][::-1]
+        reviews = watched.loc[firm, watched.columns < event][::-1]
         unbroken = reviews.index[reviews.cummin()]
         return (event - unbroken[-1]).days / DAYS_A_MONTH if len(unbroken) else 0.0
 

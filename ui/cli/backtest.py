@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import kg
+from kg import formats
 from ui.cli.output import AsOf, Json, emit
 from ui.cli.reporting import Model, Share, check_output, frame_table, write_page
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from risk.reports import Backtest
+
+_FORMATS: Mapping[str, Callable[[Any], object]] = {
+    **dict.fromkeys(["default_rate", "rate_low", "rate_high"], formats.probability),
+    **dict.fromkeys(["capture_top_5", "missing_before", "missing"], formats.percent),
+    **dict.fromkeys(["expected", "expected_low", "expected_high"], lambda count: round(count, 1)),
+    **dict.fromkeys(
+        ["auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high", "psi"],
+        partial(formats.number, digits=3),
+    ),
+    "in_range": {True: "yes", False: "no"}.__getitem__,
+}
 
 
 def register(app: typer.Typer) -> None:
@@ -45,13 +61,39 @@ def backtest(
 
 
 def _backtest_text(result: Backtest) -> str:
+    found, years = result.metrics, result.by_year
+    heading = (
+        f"{formats.count(len(years), 'cohort')}, each followed for {result.horizon_months} months: AUC "
+        f"{found['auc']:.3f} ({found['auc_low']:.2f} to {found['auc_high']:.2f}), and the riskiest 5% held "
+        f"{found['capture_top_5']:.0%} of the defaults."
+    )
+    forecast = ["expected", "expected_low", "expected_high", "positives", "in_range"]
+    rates = ["default_rate", "rate_low", "rate_high"]
+    within = ["cases", "positives", "base_rate", "mean_pd"]
+    variants = ["variant", "auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high"]
+    tables = {
+        "By cohort": years[["cohort", "cases", *forecast, "auc", "caught", "caught_by_flags", "psi"]],
+        "Calibration by grade": result.by_grade[
+            ["grade", "cases", "expected", "defaults", "mean_pd", *rates, "verdict"]
+        ],
+        "Migration to the next cohort": result.migration,
+        "What the flags caught, and what they added to the top share": result.by_flag.drop(columns="flag"),
+        "The features that drifted most": result.drift.drop(columns="feature"),
+    }
+    for kind, table in (("ownership", result.by_ownership), ("industry", result.by_industry)):
+        if len(table) > 1:
+            ranking = table.loc[table["positives"] >= result.FEWEST_DEFAULTS, ["auc", "capture_top_5"]]
+            tables[f"Within {kind}"] = table[[kind, *within]].join(ranking)
+    if result.has_graph:
+        tables["Does the graph help?"] = result.variants[variants]
     parts = [
-        frame_table(
-            result.by_year, ["cohort", "cases", "positives", "caught", "base_rate", "mean_pd", "auc", "psi"]
-        ),
-        frame_table(
-            result.variants, ["variant", "auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high"]
-        ),
-        "\n".join([result.verdict, *result.surprises, *result.notes]),
+        "\n".join([heading, result.catch, *result.surprises, result.verdict]),
+        *(f"{title}\n{_table(table)}" for title, table in tables.items() if len(table)),
+        "\n".join(result.notes),
     ]
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
+
+
+def _table(frame: pd.DataFrame) -> str:
+    worded = {name: frame[name].map(word) for name, word in _FORMATS.items() if name in frame}
+    return frame_table(frame.assign(**worded).rename(columns={"positives": "defaults"}))
