@@ -40,8 +40,8 @@ def theme_of(feature: Feature) -> str:
         if feature.name.startswith(prefix):
             return theme
     factor = DECLARED.get(feature.factor, feature)
-    if theme := factor.theme or _NAMED.get(feature.factor):
-        return theme
+    if named := factor.theme or _NAMED.get(feature.factor):
+        return named
     if "REPORTED" in factor.reads:
         return _of_figure(factor)
     return next((_BY_FACT[fact] for fact in factor.reads if fact in _BY_FACT), "profile")

@@ -2,85 +2,39 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import pandas
+import pandas as pd
 
 from kg import formats
 from kg.errors import InputError
+from kg.schema import CURVE
 from kg.search import find
-from risk.reports import pages, provenance, reasons, scores
+from kg.views.flags import FLAGS
+from risk.forecasts import extrapolated
+from risk.reports import provenance, reason_words, reasons, scores
 from risk.reports.cached import CachedViews
+from risk.reports.explanation_report import TABLES, Explanation
+from risk.reports.flag_words import flag_words
 from risk.reports.precedents import NEAREST
 from risk.reports.profiles import STALE_MONTHS
-from risk.reports.run_choice import run_or_train
+from risk.reports.run_choice import run_or_train, task_of
 from risk.reports.scoring import Scoring
-from risk.runs import Run
 
 if TYPE_CHECKING:
     from kg.graph import Graph
     from risk.scene import Scene
 
-
-@dataclass(frozen=True)
-class Explanation:
-    """One firm's score, taken apart. Each ``pd_without`` is the model's score with that one thing changed."""
-
-    id: str
-    name: str
-    as_of: date
-    #: The day whose facts gave the PD.
-    scored_on: date
-    run: Run
-    pd: float
-    grade: str
-    #: Its place among the ``issuers`` scored on that day, 1 the riskiest.
-    rank: int
-    issuers: int
-    #: Its ownership, industry, region, agency rating, next maturity, latest statement and our holding.
-    profile: dict[str, Any]
-    #: Up to three sentences, the strongest first.
-    reasons: tuple[str, ...]
-    #: The PD with all of those reasons gone at once.
-    pd_without_reasons: float | None
-    #: Every input beside its peers' typical value, and each neighbour: those that raise the PD most first.
-    figures: pandas.DataFrame
-    neighbours: pandas.DataFrame
-    #: The past firm-years most like this one, and the most alike of those that defaulted within a year.
-    similar: pandas.DataFrame
-    #: How often the nearest past cases defaulted, as a sentence.
-    precedent: str
-    #: How much is known of the firm, as a sentence.
-    thinness: str
-    #: Why the PD may not be taken at face value, or None.
-    warning: str | None
-    notes: tuple[str, ...]
-
-    def summary(self) -> dict[str, Any]:
-        """Everything, as plain data."""
-        tables = {
-            name: getattr(self, name).to_dict("records") for name in ("figures", "neighbours", "similar")
-        }
-        return vars(self) | tables | {"run": self.run.id}
-
-    def to_html(self) -> str:
-        """One printable page that needs no other file."""
-        return pages.render("explanation", it=self)
-
-
-@dataclass(frozen=True)
-class _Parts:
-    """What an explanation takes from the model."""
-
-    pd: float
-    #: The counterfactuals, in words.
-    rows: pandas.DataFrame
-    reasons: tuple[str, ...]
-    thinness: str
-    pd_without_reasons: float | None = None
-    ties: int = 0
+#: For each cause of ``ForwardTask.unjudged``. ``{statement}`` is the last day of its newest accounts.
+_UNJUDGED = {
+    "no accounts": "No accounts of it are loaded, and missing data is not safety. Load its statements.",
+    "stale accounts": "Its newest accounts, to {statement}, are too old to judge it by. Load newer ones.",
+    "bank": "It is a bank, and a model of companies cannot judge a bank's accounts.",
+    "state": "It is a body of the state, which a model of companies cannot judge.",
+    "no bonds": "No statements are loaded, and it has no bond outstanding.",
+}
 
 
 class Explainer:
@@ -99,7 +53,10 @@ class Explainer:
         #: None if the run's model cannot be loaded. Only what the run recorded is then shown.
         self.scene = self._scoring.scene
         self._scores, self._seen = self._scoring.pds, scores.scores_of(self.run).index
-        self._firms, self._precedents = views.firms(self.as_of, seen_on), views.precedents(self.as_of)
+        self._forecasts, self._flags = self._scoring.forecasts(), views.flags(self.as_of)
+        self._unjudged = views.causes(task_of(self.run), self.as_of)["why"].dropna()
+        self._firms = views.profiles(self.as_of).assign(holding=views.firms(self.as_of, seen_on)["holding"])
+        self._precedents = views.precedents(self.as_of)
 
     def explain(self, name: str) -> Explanation:
         """The explanation of the firm that ``name`` stands for."""
@@ -112,73 +69,128 @@ class Explainer:
             raise InputError(
                 f"{match.name} defaulted on {formats.day(failed)}. Explain it --as-of {eve} or before."
             )
-        parts = self._recorded(firm) if self.scene is None else self._worked_out(self.scene, firm)
-        own = pandas.Series({firm: parts.pd})
-        rows = parts.rows.assign(effect=parts.pd - parts.rows["pd_without"])
-        market = self._scores if firm in self._scores.index else pandas.concat([self._scores, own])
-        alike = self._precedents.like(firm)
-        is_default = alike["defaulted"].notna()
-        return Explanation(
+        found = Explanation(
             id=firm,
             name=match.name,
             as_of=self.as_of,
             scored_on=self._scoring.scored_on,
             run=self.run,
-            pd=parts.pd,
-            grade=scores.pd_grades(own)[firm],
+            profile=profile.drop(["name", "defaulted", "default_kind"]).to_dict(),
+            flags=self._flags_of(firm),
+            issuers=len(self._scores),
+            notes=tuple(provenance.warnings(self._graph)),
+        )
+        if firm in self._unjudged.index and firm not in self._scores.index:
+            why = _UNJUDGED[self._unjudged[firm]].format(statement=formats.day(profile["statement"]))
+            return replace(found, unjudged=why)
+        found = self._in_the_market(found)
+        return self._recorded(found) if self.scene is None else self._worked_out(found, self.scene)
+
+    def _flags_of(self, firm: str) -> pd.DataFrame:
+        rows = self._flags[self._flags["id"] == firm].reset_index(drop=True)
+        labels = [FLAGS[flag][0] for flag in rows["flag"]]
+        rows = rows.assign(label=labels, text=flag_words(rows), text_zh=flag_words(rows, chinese=True))
+        return rows[TABLES["flags"]]
+
+    def _in_the_market(self, found: Explanation) -> Explanation:
+        """With its score, its place among all scores, and the past cases like it."""
+        firm, market = found.id, self._scores
+        if firm not in market.index:
+            if self.scene is None:
+                raise InputError(
+                    f"Run {self.run.id} recorded no score for this firm. {self._scoring.obstacle}"
+                )
+            market = pd.concat([market, self.scene.score([firm])])
+        forecast = self._forecasts.reindex([firm]).iloc[0].dropna()
+        alike = self._precedents.like(firm)
+        is_default = alike["defaulted"].notna()
+        trained = (
+            f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
+            f"{self.run.as_of}. {scores.track_record(self.run)}"
+        )
+        return replace(
+            found,
+            pd=float(market[firm]),
+            grade=scores.pd_grades(market[[firm]])[firm],
             rank=int(scores.ranks(market)[firm]),
             issuers=len(market),
-            profile=profile.drop(["name", "defaulted", "default_kind"]).to_dict(),
-            reasons=parts.reasons,
-            pd_without_reasons=parts.pd_without_reasons,
-            figures=rows[rows["kind"] == "figure"]
-            .drop(columns=["id", "kind", "text"])
-            .reset_index(drop=True),
-            neighbours=self._neighbours(rows[rows["kind"] == "neighbour"]),
+            implied_rating=forecast.get("implied_rating"),
+            curve=self._curve(forecast),
             similar=alike[(alike.index < 3) | is_default & (is_default.cumsum() <= 3)],
             precedent=self._precedent(alike.head(NEAREST)),
-            thinness=parts.thinness,
             warning=self._scoring.warning,
-            notes=self._notes(parts.ties),
+            notes=(*found.notes, trained),
         )
 
-    def _worked_out(self, scene: Scene, firm: str) -> _Parts:
+    def _curve(self, forecast: pd.Series) -> pd.DataFrame:
+        outlook = self._scoring.outlook
+        horizons = {**CURVE, "pd": outlook.months} if outlook else {}
+        rows = [
+            (months, forecast[name], name in extrapolated(outlook))
+            for name, months in horizons.items()
+            if name in forecast
+        ]
+        curve = pd.DataFrame(rows, columns=TABLES["curve"])
+        return curve.drop_duplicates("months").sort_values("months", ignore_index=True)
+
+    def _worked_out(self, found: Explanation, scene: Scene) -> Explanation:
+        from risk.features.themes import THEMES
+        from risk.reports import evidence
         from risk.scene import Change
 
-        own = scene.score([firm])
-        rows = reasons.counterfactuals(scene, self._scores, own.index, self._scoring.in_default)
-        top = reasons.top_reasons(rows, own)
-        chosen = {kind: list(top.loc[top["kind"] == kind, "factor"]) for kind in ("figure", "neighbour")}
-        together = Change(firm, reset=chosen["figure"], remove=chosen["neighbour"])
-        rows, ties = reasons.in_words(rows), scene.neighbours(firm)["uid"].nunique()
-        return _Parts(
-            pd=float(own[firm]),
-            rows=rows,
+        firm, ids = found.id, pd.Index([found.id], dtype="str")
+        themes = reasons.by_theme(scene, self._scores, ids, self._firms, self._flags)
+        top = reasons.top_reasons(scene, themes)
+        cited = {*top["theme"], *themes.loc[themes["kind"] == "flag", "theme"]}
+        themes[["label", "label_zh"]] = [THEMES[theme] for theme in themes["theme"]]
+
+        figures = reason_words.in_words(scene.factors(firm).reset_index())
+        figures["pd_without"] = scene.rescore([Change(firm, reset=(name,)) for name in figures["factor"]])
+        ties = evidence.neighbours(scene, self._scores, ids, self._scoring.in_default)
+        tried = ties.head(evidence.MOST_NEIGHBOURS)
+        notes = [
+            "The themes add up from its peers' median PD to this firm's. The figures and ties are changed "
+            "one at a time, and do not. Both show what the model responds to, and prove no cause."
+        ]
+        if len(tried) < len(ties):
+            notes.append(f"Only the {len(tried)} riskiest of its {len(ties):,} neighbours were tried.")
+        return replace(
+            found,
+            peers_pd=float(themes["peers_pd"].iloc[0]),
+            themes=themes[TABLES["themes"]],
             reasons=tuple(top["text"]),
-            thinness=self._thinness(firm, rows[rows["kind"] == "figure"], ties),
-            pd_without_reasons=float(scene.rescore([together])[0]),
-            ties=ties,
+            pd_without_reasons=float(scene.rescore([Change(firm, themes=cited)])[0]),
+            figures=_strongest_first(figures, found, "figures"),
+            neighbours=_strongest_first(
+                tried.assign(pd_without=evidence.without_each(scene, tried)), found, "neighbours"
+            ),
+            thinness=self._thinness(firm, figures, len(ties)),
+            notes=(*found.notes, *notes),
         )
 
-    def _recorded(self, firm: str) -> _Parts:
-        if firm not in self._scores.index:
-            raise InputError(f"Run {self.run.id} recorded no score for this firm. {self._scoring.obstacle}")
+    def _recorded(self, found: Explanation) -> Explanation:
+        """With what the run kept of the firm's reasons, for when its model cannot be loaded."""
         kept = self._scoring.reasons()
-        rows = kept[kept["id"] == firm].drop(columns="place")
+        rows = kept[kept["id"] == found.id]
         thinness = "Only the score and the reasons that the run recorded can be shown."
         if rows.empty:
             thinness = "The run recorded no reasons for this firm, so only its score can be shown."
-        return _Parts(float(self._scores[firm]), rows, tuple(rows["text"]), thinness)
-
-    def _neighbours(self, rows: pandas.DataFrame) -> pandas.DataFrame:
-        table = rows.rename(columns={"factor": "uid", "label": "name", "value": "relation"}).assign(
-            in_default=rows["trend"].notna(), pd=rows["factor"].str.removeprefix("Company:").map(self._scores)
+        # The PD without a whole theme is not that without the figure which stands for it.
+        single = rows[rows["theme"].isna()]
+        ties = single[single["kind"] == "neighbour"].rename(
+            columns={"factor": "uid", "label": "name", "value": "relation"}
         )
-        return table[["uid", "name", "relation", "in_default", "pd", "pd_without", "effect"]].reset_index(
-            drop=True
+        ties["in_default"] = ties["trend"].notna()
+        ties["pd"] = ties["uid"].str.removeprefix("Company:").map(self._scores)
+        return replace(
+            found,
+            reasons=tuple(rows["text"]),
+            figures=_strongest_first(single[single["kind"] == "figure"], found, "figures"),
+            neighbours=_strongest_first(ties, found, "neighbours"),
+            thinness=thinness,
         )
 
-    def _precedent(self, nearest: pandas.DataFrame) -> str:
+    def _precedent(self, nearest: pd.DataFrame) -> str:
         if nearest.empty:
             return "There are no past statements with a known outcome to compare with."
         return (
@@ -187,7 +199,7 @@ class Explainer:
             f"{formats.percent(self._precedents.default_rate)} did."
         )
 
-    def _thinness(self, firm: str, figures: pandas.DataFrame, ties: int) -> str:
+    def _thinness(self, firm: str, figures: pd.DataFrame, ties: int) -> str:
         usual = figures[figures["peers"] != "unknown"]
         known, age = int((usual["value"] != "unknown").sum()), self._firms.loc[firm, "data_age_months"]
         years = int((self._precedents.cases["id"] == firm).sum())
@@ -207,16 +219,10 @@ class Explainer:
             f"{formats.count(ties, 'tie')} to other parties.{new}"
         )
 
-    def _notes(self, ties: int) -> tuple[str, ...]:
-        most = reasons.MOST_NEIGHBOURS
-        return (
-            *provenance.warnings(self._graph),
-            f"Model {self.run.model} (run {self.run.id}), task {self.run.task}, trained on what was known by "
-            f"{self.run.as_of}. {scores.track_record(self.run)}",
-            "Each line shows the score again with one thing changed. That is what the model responds to, not "
-            "a proven cause. A figure is changed with its trend.",
-            *([f"Only the {most} riskiest of its {ties:,} neighbours were tried."] if ties > most else []),
-        )
+
+def _strongest_first(rows: pd.DataFrame, found: Explanation, table: str) -> pd.DataFrame:
+    rows = rows.assign(effect=found.pd - rows["pd_without"])
+    return rows[TABLES[table]].sort_values("pd_without", kind="stable", ignore_index=True)
 
 
 def explain(graph: Graph, name: str, as_of: date | str | None = None) -> Explanation:

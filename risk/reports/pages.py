@@ -3,9 +3,14 @@
 from typing import Any
 
 from kg import formats
+from kg.views.peers import MARKET
 from risk.reports.provenance import GENERATED
+from risk.reports.reason_words import points
 
-_FILTERS = (formats.money, formats.percent, formats.probability, formats.number, formats.day, formats.count)
+_FILTERS = (
+    *(formats.money, formats.percent, formats.probability, formats.number, formats.day, formats.count),
+    points,
+)
 
 
 def render(template: str, **values: Any) -> str:
@@ -17,4 +22,5 @@ def render(template: str, **values: Any) -> str:
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     pages.filters |= {function.__name__: function for function in _FILTERS}
     pages.tests["missing"] = formats.missing
-    return pages.get_template(f"{template}.html").render(charts=charts, GENERATED=GENERATED, **values)
+    pages.globals |= {"charts": charts, "GENERATED": GENERATED, "MARKET": MARKET}
+    return pages.get_template(f"{template}.html").render(**values)

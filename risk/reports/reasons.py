@@ -1,132 +1,179 @@
-"""Reasons: a firm's score again with one figure at its peers' level, or with one neighbour gone."""
+"""Reasons: the themes that raise a firm's PD above its peers', each in a sentence that cites its facts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from kg import formats
 from kg.columns import among
-from kg.readers.grades import SCALES
+from kg.views.flags import FLAGS
+from risk.reports import reason_words
+from risk.reports.flag_words import flag_words
+from risk.reports.reason_words import Words, in_units
 
 if TYPE_CHECKING:
+    from risk.reports.contributions import Contributions
     from risk.scene import Scene
 
-COLUMNS = (
-    "id",
-    "kind",
-    "factor",
-    "label",
-    "label_zh",
-    "unit",
-    "currency",
-    "value",
-    "peers",
-    "trend",
-    "period",
-    "pd_without",
-)
-#: A firm's neighbours are tried up to this many, those in default and then the riskiest first.
-MOST_NEIGHBOURS = 40
+__all__ = ["COLUMNS", "MOST_EXPLAINED", "by_theme", "in_units", "top_reasons"]
 
+#: What a row says of the first fact that its reason cites. ``kind`` is ``flag``, ``figure`` or ``neighbour``.
+_FACT = ("kind", "factor", "label", "label_zh", "unit", "currency", "value", "peers", "trend", "period")
+#: The columns of a list's reasons, besides ``text`` and ``place``.
+COLUMNS = ("id", *_FACT, "pd_without", "theme", "text_zh")
 #: A list gives reasons for this many firms, the riskiest.
 MOST_EXPLAINED = 10_000
-#: A change that lowers the PD by less than this share of it is no reason.
-_LEAST_EFFECT = 0.005
-#: The words for the factors that a model sees as codes.
-_CODES = {
-    "rating": dict(enumerate(SCALES["long"], 1)),
-    "audit_opinion": dict(enumerate(["clean", "emphasis of matter", "qualified", "adverse or disclaimed"])),
-    "outlook": dict(enumerate(["positive", "stable", "negative"], -1)),
-}
+
+_PLACES = 3
+#: A theme that raises the hazard by less than this factor is no reason.
+_LEAST_MULTIPLE = 1.02
+#: These say what kind of firm it is, and come after the reasons that are its own.
+_KINDS_OF_FIRM = ("ownership", "sector")
+
+#: By id and theme, each fact that is cited: its words, and its row.
+_Cited = dict[tuple[str, str], list[tuple[Words, dict[str, Any]]]]
 
 
-def counterfactuals(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:
-    """For each of ``ids``, a row for every figure and neighbour, those that raise its PD most first.
+def by_theme(
+    scene: Scene, scores: pd.Series, ids: pd.Index, firms: pd.DataFrame, flags: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each of ``ids`` and each theme, with the largest ``contribution`` first.
 
-    ``kind`` is ``figure`` or ``neighbour``. For a neighbour, ``factor`` is its uid, ``label`` its name, and
-    ``value`` what it is to the firm. ``scores`` are all firms' PDs, which choose among too many neighbours.
+    A firm's contributions add up to its PD less ``peers_pd``. ``multiple`` is what the theme does to the
+    hazard. One that raises it and has facts to cite, or that has a flag, has them as ``facts`` and as a
+    sentence in ``text``. ``scores``, ``firms`` and ``flags`` are all firms' PDs, profiles and flags.
+    """
+    from risk.features.themes import THEMES
+    from risk.reports.contributions import contributions
+
+    shares = contributions(scene, ids, scores, firms["peer_group"])
+    flags = flags[among(flags["id"], ids)]
+    flagged = _flags(flags)
+    rows = pd.DataFrame({"contribution": shares.points.stack(), "multiple": shares.multiples.stack()})
+    # A flag is cited even if this model has no input of its theme.
+    unseen = [(firm, theme) for firm, theme in flagged if theme not in shares.points]
+    rows = rows.reindex([*rows.index, *unseen]).fillna({"contribution": 0.0, "multiple": 1.0})
+    rows = rows.rename_axis(["id", "theme"]).reset_index().astype({"id": "str", "theme": "str"})
+    rows["peers_pd"] = rows["id"].map(shares.peers_pds)
+    raises = rows["multiple"] >= _LEAST_MULTIPLE
+
+    cited = _figures(scene, rows[raises], shares.pds, flags, firms)
+    tied = pd.Index(rows.loc[raises & (rows["theme"] == "group"), "id"])
+    if len(tied):
+        cited |= _neighbours(scene, scores, tied, firms, shares, flags)
+    worded = {}
+    for row, adds in zip(rows.itertuples(), raises, strict=True):
+        own_flags, others = flagged.get((row.id, row.theme), []), cited.get((row.id, row.theme), [])
+        if facts := own_flags + others:
+            sentence = reason_words.sentence(
+                Words(*THEMES[row.theme]),
+                row.contribution if adds else None,
+                [words for words, _ in own_flags],
+                [words for words, _ in others],
+            )
+            listed = reason_words.listed([words for words, _ in facts])
+            texts = {"text": sentence.en, "text_zh": sentence.zh, "facts": listed.en, "facts_zh": listed.zh}
+            worded[row.Index] = facts[0][1] | texts
+    kinds = dict.fromkeys([*_FACT, "text", "text_zh", "facts", "facts_zh"], "str") | {
+        "period": "datetime64[s]"
+    }
+    rows = rows.join(pd.DataFrame(worded.values(), list(worded), list(kinds)).astype(kinds))
+    return rows.sort_values(["id", "contribution"], ascending=[True, False], kind="stable", ignore_index=True)
+
+
+def top_reasons(scene: Scene, themes: pd.DataFrame) -> pd.DataFrame:
+    """Up to three of each firm's ``themes``, with their ``place`` and the PD without each.
+
+    Those with a flag come first. If there are more than three of them, the third reason cites the rest too.
     """
     from risk.scene import Change
 
-    figures = scene.factors(ids).reset_index().assign(kind="figure")
-    figures["trend"] = figures["trend"].map({1: "rising", -1: "falling"})
-    neighbours = _neighbours(scene, scores, ids, defaulted)
-    tried = [Change(firm, reset=(factor,)) for firm, factor in _pairs(figures)]
-    tried += [Change(firm, remove=(uid,)) for firm, uid in _pairs(neighbours)]
-    rows = pd.concat([figures, neighbours], ignore_index=True).assign(pd_without=scene.rescore(tried))
-    return rows[list(COLUMNS)].sort_values(["id", "pd_without"], kind="stable", ignore_index=True)
+    # What a firm shares with most of its peers may stay in the sum, but is no reason.
+    rows = themes[themes["text"].notna() & (themes["value"] != themes["peers"])]
+    rows = rows.assign(unflagged=rows["kind"] != "flag", is_kind=rows["theme"].isin(_KINDS_OF_FIRM))
+    rows = rows.sort_values(["id", "unflagged"], kind="stable")
+    rows = rows[(rows.groupby("id").cumcount() < _PLACES) | ~rows["unflagged"]]
+    rows = rows.sort_values(["id", "unflagged", "is_kind"], kind="stable")
+    rows["place"] = (rows.groupby("id").cumcount() + 1).clip(upper=_PLACES)
+
+    top = rows.drop_duplicates(["id", "place"]).set_index(["id", "place"], drop=False)
+    gone = {key: [theme] for key, theme in top["theme"].items()}
+    for extra in rows[rows.duplicated(["id", "place"])].itertuples():
+        top.loc[(extra.id, extra.place), "text"] += f". {extra.text}"
+        top.loc[(extra.id, extra.place), "text_zh"] += f"。{extra.text_zh}"
+        gone[extra.id, extra.place].append(extra.theme)
+    top["pd_without"] = scene.rescore([Change(firm, themes=gone[firm, place]) for firm, place in top.index])
+    return top[[*COLUMNS, "text", "place"]].reset_index(drop=True)
 
 
-def top_reasons(rows: pd.DataFrame, scores: pd.Series, how_many: int = 3) -> pd.DataFrame:
-    """Each firm's strongest counterfactuals, in words, with their ``place`` from 1."""
-    telling = rows[rows["pd_without"] < rows["id"].map(scores) * (1 - _LEAST_EFFECT)]
-    top = in_words(telling.groupby("id").head(how_many))
-    return top.assign(place=top.groupby("id").cumcount() + 1).reset_index(drop=True)
+def _flags(flags: pd.DataFrame) -> _Cited:
+    from risk.features import declared
+    from risk.features.themes import theme_of
+
+    words = map(Words, flag_words(flags), flag_words(flags, chinese=True))
+    rows = flags.assign(
+        theme=flags["flag"].map(lambda flag: theme_of(declared(flag))),
+        kind="flag",
+        factor=flags["flag"],
+        label=flags["flag"].map(lambda flag: FLAGS[flag][0]),
+        label_zh=flags["flag"].map(lambda flag: FLAGS[flag][1]),
+        value=flags["detail"],
+        period=flags["date"],
+    )
+    return _gathered(rows, words)
 
 
-def in_words(rows: pd.DataFrame) -> pd.DataFrame:
-    """``rows`` with ``value`` and ``peers`` as text in their units, and a sentence in ``text``."""
-    coded = rows["factor"].isin(list(_CODES))
-    # A coded factor's label ends in a key, such as "(1 is AAA)", that its words make needless.
-    labels = {
-        name: rows[name].mask(coded, rows[name].str.replace(r" ?[(（].*", "", regex=True))
-        for name in ("label", "label_zh")
-    }
-    rows = rows.assign(**labels)
-    worded = [_worded(row) for row in rows.itertuples()]
-    columns = pd.DataFrame(worded, columns=["value", "peers", "text"], index=rows.index, dtype="str")
-    return rows.astype({"trend": "str"}).assign(**dict(columns.items()))
+def _figures(
+    scene: Scene, raising: pd.DataFrame, pds: pd.Series, flags: pd.DataFrame, firms: pd.DataFrame
+) -> _Cited:
+    from risk.features import declared
+    from risk.features.items import is_balance
+    from risk.reports.evidence import cited_figures
+
+    rows = cited_figures(scene, raising, pds, flags)
+    for factor, day in (("rating", "rated_on"), ("late_accounts", "statement")):
+        rows["period"] = rows["period"].mask(rows["factor"] == factor, firms[day].reindex(rows["id"]).array)
+    rows = reason_words.in_words(rows).assign(
+        kind="figure",
+        number=rows["value"],
+        peers_number=rows["peers"],
+        is_balance=rows["factor"].map({name: is_balance(declared(name)) for name in rows["factor"].unique()}),
+    )
+    # To the digits shown, some are no different from their peers'.
+    rows = rows[(rows["value"] != rows["peers"]) | (rows["factor"] == "ownership")]
+    return _gathered(rows, map(reason_words.figure_clause, rows.itertuples()))
 
 
-def _pairs(rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    return zip(rows["id"].tolist(), rows["factor"].tolist(), strict=True)
+def _neighbours(
+    scene: Scene,
+    scores: pd.Series,
+    ids: pd.Index,
+    firms: pd.DataFrame,
+    shares: Contributions,
+    flags: pd.DataFrame,
+) -> _Cited:
+    from risk.reports import evidence
 
-
-def _neighbours(scene: Scene, scores: pd.Series, ids: pd.Index, defaulted: pd.Index) -> pd.DataFrame:
-    links = scene.neighbours(ids)
-    rows = links.groupby(["id", "uid"], as_index=False).agg(label=("name", "first"))
-    roles = (links["relation"] + ", ").groupby([links["id"], links["uid"]]).sum()
-    firm = rows["uid"].str.removeprefix("Company:")
-    failed = among(firm, defaulted)
-    rows = rows.assign(
+    ties = evidence.neighbours(scene, scores, ids, firms.index[firms["defaulted"].notna()])
+    ties = evidence.cited_neighbours(scene, ties, shares.pds, shares.peers_pds, flags)
+    rows = ties.assign(
+        theme="group",
         kind="neighbour",
-        factor=rows["uid"],
-        label=rows["label"].fillna(firm),
-        label_zh=rows["label"].fillna(firm),
-        value=roles.astype("str").str.removesuffix(", ").to_numpy(),
-        trend=pd.Series("in default", rows.index).where(failed),
-        risk=firm.map(scores).mask(failed, 1.0),
+        factor=ties["uid"],
+        label=ties["name"],
+        label_zh=ties["name"],
+        value=ties["relation"],
+        trend=pd.Series("in default", ties.index, dtype="str").where(ties["in_default"]),
     )
-    return rows.sort_values("risk", ascending=False, kind="stable").groupby("id").head(MOST_NEIGHBOURS)
+    return _gathered(rows, map(reason_words.neighbour_clause, ties.itertuples()))
 
 
-def _worded(row: Any) -> tuple[str, str, str]:
-    without, trend = formats.probability(row.pd_without), "" if formats.missing(row.trend) else row.trend
-    if row.kind == "neighbour":
-        state = f", {trend}" if trend else ""
-        return row.value, "", f"Tie to {row.label} ({row.value}{state}); PD {without} without it"
-    codes = _CODES.get(row.factor, {})
-    value, peers = (
-        codes.get(each) or in_units(row.unit, each, row.currency) for each in (row.value, row.peers)
-    )
-    state = f" and {trend}" if trend else ""
-    period = "" if formats.missing(row.period) else f" (accounts of {formats.day(row.period)})"
-    return value, peers, f"{row.label}: {value}{state}{period}, peers {peers}; PD {without} if like peers"
-
-
-def in_units(unit: str, value: Any, currency: str | None = None) -> str:
-    """A value as text, in a feature's ``unit``."""
-    if formats.missing(value):
-        return "unknown"
-    if isinstance(value, str):
-        return value
-    if unit == "percent":
-        return formats.percent(value)
-    if unit == "year":
-        return f"{value:.0f}"
-    if unit == "money":
-        return formats.money(value, currency)
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"
+def _gathered(rows: pd.DataFrame, words: Iterable[Words]) -> _Cited:
+    cited: _Cited = defaultdict(list)
+    facts = rows.reindex(columns=_FACT).to_dict("records")
+    for firm, theme, clause, fact in zip(rows["id"], rows["theme"], words, facts, strict=True):
+        cited[firm, theme].append((clause, fact))
+    return cited

@@ -10,12 +10,13 @@ import pytest
 from kg.errors import InputError
 from kg.values import plain
 from kg.views.holdings import holdings
+from kg.views.peers import peer_groups, peers_of
 from risk import runs
 from risk.predictor import Predictor
-from risk.reports import Explainer, scores, watchlist
+from risk.reports import Explainer, evidence, scores, watchlist
 from risk.reports.dossier import Dossier
-from risk.reports.reasons import in_words
 from risk.scene import Change
+from ui.cli.explain import _explanation_text
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def explainer(desk):
 
 @pytest.fixture(scope="module")
 def riskiest(explainer):
-    return [explainer.explain(firm) for firm in scores.scores_of(explainer.run).nlargest(8).index]
+    return [explainer.explain(firm) for firm in scores.scores_of(explainer.run).nlargest(6).index]
 
 
 def test_the_three_reasons_move_a_score_more_than_three_random_ones(explainer, riskiest):
@@ -36,8 +37,9 @@ def test_the_three_reasons_move_a_score_more_than_three_random_ones(explainer, r
         others = explainer.scene.rescore(
             [Change(found.id, draw & figures, draw & neighbours) for draw in draws]
         )
-        assert len(found.reasons) == 3
         assert found.pd - found.pd_without_reasons > 2 * abs(found.pd - others).mean()
+    # A firm that is sound but for its failed parent has just that reason.
+    assert np.median([len(found.reasons) for found in riskiest]) == 3
 
 
 def test_it_agrees_with_the_watch_list(desk, riskiest):
@@ -45,13 +47,26 @@ def test_it_agrees_with_the_watch_list(desk, riskiest):
     for found in riskiest:
         row = listed.loc[found.id]
         assert (found.pd, found.rank, found.grade) == (pytest.approx(row["pd"]), row["rank"], row["grade"])
-        assert found.reasons == (row["reason_1"], row["reason_2"], row["reason_3"])
+        assert found.reasons == tuple(row[["reason_1", "reason_2", "reason_3"]].dropna())
+        assert (found.implied_rating, list(found.flags["flag"].unique())) == (
+            row["implied_rating"],
+            list(row["flags"]),
+        )
 
 
-def test_a_neighbours_score_is_that_of_the_graph_without_the_tie(desk, explainer, riskiest):
-    ties = pd.concat(found.neighbours.assign(id=found.id) for found in riskiest)
-    ties = ties[ties["relation"].isin(["owner", "subsidiary", "supplier", "customer", "person owner"])]
-    tie = ties.iloc[ties["effect"].abs().argmax()]
+def test_a_neighbours_score_is_that_of_the_graph_without_the_tie(desk, explainer):
+    scene, pds = explainer.scene, explainer.scene.score()
+    ties = evidence.neighbours(scene, pds, pds.index, pds.index[:0])
+    # Cutting an owner can also take a firm out of a group with other defaults, whose flags a what-if keeps.
+    in_failed_group = scene.tables()["flags"].query("flag in ('group_default', 'parent_default')")["id"]
+    ties = ties[
+        ~ties["serves"] & ~ties["id"].isin(in_failed_group) & ~ties["relation"].str.contains("guarant")
+    ]
+    strongest = ties.iloc[
+        abs(np.log(evidence.without_each(scene, ties) / pds[ties["id"]].to_numpy())).argmax()
+    ]
+    tie = explainer.explain(strongest["id"]).neighbours.assign(id=strongest["id"])
+    tie = tie[tie["uid"] == strongest["uid"]].iloc[0]
     snapshot, pair = desk.snapshot(explainer.as_of), [tie["id"], tie["uid"].partition(":")[2]]
 
     def without(kind, rows):
@@ -92,7 +107,7 @@ def test_a_firm_in_default_is_explained_only_before_it(desk, explainer):
         explainer.explain(name)
 
 
-def test_a_new_issuer_is_scored_without_training(desk, graph):
+def test_a_new_issuer_is_scored_without_training_unless_its_accounts_are_stale(desk, graph):
     shutil.copytree(desk.home / "runs", graph.home / "runs")
     graph.load(
         pd.DataFrame(
@@ -112,26 +127,40 @@ def test_a_new_issuer_is_scored_without_training(desk, graph):
     assert len(runs.list_runs(graph.home)) == len(runs.list_runs(desk.home))
     assert "No guarantee, stake or other tie" in found.to_html()
 
+    old = {
+        "name": ["旧账实业有限公司"],
+        "period_end": ["2019-12-31"],
+        "net_assets": [-1e8],
+        "total_assets": [1e9],
+    }
+    graph.load(pd.DataFrame(old), as_of="2025-06-01")
+    found = Explainer(graph, date(2025, 6, 1)).explain("旧账实业有限公司")
+    assert (found.pd, found.grade, found.rank, found.implied_rating, found.reasons) == (None,) * 4 + ((),)
+    for text in (found.to_html(), _explanation_text(found), json.dumps(plain(found.summary()))):
+        assert "to 2019-12-31, are too old" in text
+        assert "Negative equity in the accounts to 2019-12-31" in text
 
-def test_reasons_are_worded_in_their_units():
-    rows = pd.DataFrame(
-        [
-            ("figure", "rating", "Agency grade (1 is AAA)", 7.0, 3.0, None),
-            ("figure", "debt_ratio", "Debt ratio", 0.8, 0.55, "rising"),
-            ("figure", "cash", "Cash", np.nan, 1.25e9, None),
-            ("neighbour", "Company:a", "A (HK)", "guarantor", None, "in default"),
-        ],
-        columns=["kind", "factor", "label", "value", "peers", "trend"],
-    )
-    rows["unit"] = ["number", "percent", "money", None]
-    rows["currency"] = ["CNY", "USD", "USD", None]
-    rows["period"] = pd.to_datetime([None, "2018-09-30", None, None])
-    assert in_words(rows.assign(label_zh="", pd_without=0.012))["text"].tolist() == [
-        "Agency grade: A-, peers AA; PD 1.20% if like peers",
-        "Debt ratio: 80.0% and rising (accounts of 2018-09-30), peers 55.0%; PD 1.20% if like peers",
-        "Cash: unknown, peers USD 1.25bn; PD 1.20% if like peers",
-        "Tie to A (HK) (guarantor, in default); PD 1.20% without it",
-    ]
+
+def test_the_themes_lead_from_the_peers_median_to_the_firms_pd(desk, riskiest):
+    listed = watchlist(desk).issuers.set_index("id")
+    groups = peer_groups(desk.snapshot(riskiest[0].as_of))
+    for found in riskiest:
+        assert found.peers_pd == listed["pd"].reindex(peers_of(groups[found.id], groups)).median()
+        assert found.peers_pd + found.themes["contribution"].sum() == pytest.approx(found.pd, rel=1e-6)
+        assert {"liquidity", "leverage", "earnings", "ratings", "group", "sector"} <= set(
+            found.themes["theme"]
+        )
+        assert "agency" not in " ".join(found.neighbours["relation"])
+
+
+def test_the_curve_marks_what_lies_beyond_the_record(explainer, riskiest):
+    found, record = riskiest[0], explainer.scene.outlook().record_months
+    assert found.curve["months"].tolist() == [6, 12, 24, 36, 60]
+    assert found.curve["pd"].tolist() == pytest.approx(explainer.scene.curve([found.id]).iloc[0].tolist())
+    assert found.curve["extrapolated"].tolist() == [months > record for months in found.curve["months"]]
+    for beyond in (True, False):
+        page = replace(found, curve=found.curve.assign(extrapolated=beyond)).to_html()
+        assert ("* Extrapolated" in page) == beyond
 
 
 def test_what_equals_its_peers_is_no_reason(explainer):

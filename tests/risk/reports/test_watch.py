@@ -40,7 +40,9 @@ def test_the_list_is_the_scores_on_the_nodes(desk, lists):
     in_industry = issuers[group != MARKET].groupby("industry")
     assert in_industry["peer_rank"].max().equals(in_industry["peers"].first())
     assert (issuers.loc[group == MARKET, "peers"] == len(issuers)).all()
-    assert issuers.loc[scores.flagged(issuers["pd"], 0.05), "reason_3"].str.contains("PD").all()
+    riskiest = issuers[scores.flagged(issuers["pd"], 0.05)]
+    assert riskiest["reason_1"].str.contains("points to the PD").all()
+    assert riskiest["reason_3"].str.contains("points to the PD").mean() > 0.5
     held = pd.concat([issuers["holding"], lists[1].in_default["holding"]]).sum()
     assert held == pytest.approx(exposure(desk, sample.AS_OF).holdings.dropna(subset="pd")["amount"].sum())
 

@@ -1,4 +1,4 @@
-"""A firm's score, taken apart figure by figure and tie by tie."""
+"""A firm's score, taken apart by theme, and then figure by figure and tie by tie."""
 
 from datetime import date
 
@@ -7,11 +7,12 @@ import streamlit as st
 
 from kg import formats
 from kg.search import Match
-from risk.reports import Watchlist
+from risk.reports import Explanation, Watchlist
+from risk.reports.reason_words import points
 from ui.explorer import address, blocks, explainer, workspace
 from ui.explorer.table import open_company, table
 from ui.explorer.views.company import overview
-from ui.explorer.words import factor, t
+from ui.explorer.words import factor, language, t
 
 _PARTIES = ("Company:", "Person:", "Government:")
 
@@ -28,6 +29,14 @@ def show(firm: Match, day: date) -> None:
         warnings = [found.warning] if found.warning and found.warning != watch.warning else []
         blocks.small(dated, *warnings, found.thinness, found.precedent)
         blocks.download(t("Printable page"), found.to_html, "explanation.html")
+    if len(found.themes):
+        wide, narrow = st.columns([3, 1])
+        with wide, st.card(t("From its peers' PD to its own")):
+            _themes(found)
+        with narrow:
+            _outlook(found)
+    elif found.figures.empty:
+        blocks.small(*found.reasons)
     left, right = st.columns(2)
     with left, st.card(t("Its own figures")):
         _figures(found.figures)
@@ -46,6 +55,39 @@ def prepare(watch: Watchlist) -> None:
 
 def _model(watch: Watchlist) -> tuple[date | None, str]:
     return workspace.named_day(watch.as_of), f"{watch.run.id} {workspace.state().version}"
+
+
+def _themes(found: Explanation) -> None:
+    suffix = "_zh" if language() == "zh" else ""
+    steps = [
+        (t("Peers' median"), formats.probability(found.peers_pd), None),
+        *(
+            (row[f"label{suffix}"], points(row["contribution"], "+"), row[f"facts{suffix}"])
+            for row in found.themes.to_dict("records")
+        ),
+        (t("This firm"), formats.probability(found.pd), None),
+    ]
+    columns = {
+        "theme": (t("Theme"), "text"),
+        "points": (t("Points of PD"), "figure"),
+        "facts": (t("What stands out"), "prose"),
+    }
+    table("themes", pd.DataFrame(steps, columns=list(columns)), columns)
+
+
+def _outlook(found: Explanation) -> None:
+    if len(found.curve):
+        with st.card(t("PD by horizon"), height="content"):
+            marks = found.curve["extrapolated"].map({True: "*", False: ""})
+            rows = found.curve.assign(pd=found.curve["pd"].map(formats.probability) + marks)
+            table("curve", rows, {"months": (t("Months ahead"), "count"), "pd": (t("PD"), "figure")})
+            if found.curve["extrapolated"].any():
+                blocks.small(t("* Extrapolated: the record of defaults is shorter than this horizon."))
+            if found.implied_rating:
+                blocks.small(t("Its PD implies a rating of {grade}.", grade=found.implied_rating))
+    if len(found.flags):
+        with st.card(t("On watch whatever its rank"), height="content"):
+            blocks.small(*found.flags["text_zh" if language() == "zh" else "text"])
 
 
 def _figures(rows: pd.DataFrame) -> None:
