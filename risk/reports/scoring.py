@@ -151,10 +151,11 @@ class Scoring:
         riskiest = self.pds.index[ranks(self.pds) <= reasons.MOST_EXPLAINED]
         _log.info("Finding the reasons for %s", formats.count(len(riskiest), "score"))
         scene, tops = self._views.scene(self.run, predictor, self.day), []
+        firms, flags = self._views.profiles(self.day), self._views.flags(self.day)
         for start in range(0, len(riskiest), _EXPLAINED_AT_ONCE):
             ids = riskiest[start : start + _EXPLAINED_AT_ONCE]
-            rows = reasons.counterfactuals(scene, self.pds, ids, self.in_default)
-            tops.append(reasons.top_reasons(rows, self.pds))
+            themes = reasons.by_theme(scene, self.pds, ids, firms, flags)
+            tops.append(reasons.top_reasons(scene, themes))
         return pd.concat(tops, ignore_index=True)
 
     def _kept(self, path: Path, make: Callable[[Predictor], pd.DataFrame]) -> pd.DataFrame | None:
