@@ -21,6 +21,8 @@ LETTERS = {
     **{grade: place for scale in ("moodys", "long") for place, grade in enumerate(SCALES[scale], 1)},
     **{"AAA+": 1, "AAA-": 1, "AA(2)": 4, "CC+": 20, "CC-": 20, "C+": 21, "C-": 21},
 }
+#: An outlook counts as part of a notch, so that no change of it outweighs a downgrade.
+_LEANINGS = {"negative": 0.75, "positive": -0.2}
 #: An agency's grade stands this long beside the newer grades of other agencies.
 _STANDS = pd.DateOffset(years=2)
 
@@ -61,20 +63,20 @@ def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """On each long-term scale, the worst of the current grade and of each agency's last in two years.
 
     So one agency's downgrade cannot hide another's lower grade. ``letter`` is its place in :data:`LETTERS`,
-    ``below`` its notches below an ordinary grade, and ``distress`` says whether it means that.
+    ``below`` its notches below an ordinary grade, outlook included, and ``distress`` is whether it is that.
     """
     rows = grades(snapshot, label)
     rows = rows[rows["scale"].isin(list(LONG_SCALES))]
     is_current = ~rows.duplicated(["head", "scale"], keep="last")
     is_agencys_last = ~rows.duplicated(["head", "scale", "agency"], keep="last")
     rows = rows[is_current | (is_agencys_last & (rows["date"] > pd.Timestamp(snapshot.as_of) - _STANDS))]
-    rows = rows.sort_values("notch", kind="stable").drop_duplicates(["head", "scale"], keep="last")
+    rows = rows.assign(leaning=rows["outlook"].map(_LEANINGS).astype(float).fillna(0))
+    rows = rows.sort_values(["notch", "leaning"]).drop_duplicates(["head", "scale"], keep="last")
     letter = rows["grade"].map(LETTERS).astype(float)
     ordinary = rows["scale"].map({scale: LETTERS[grade] for scale, (grade, _) in LONG_SCALES.items()})
     distress = rows["scale"].map({scale: LETTERS[grade] for scale, (_, grade) in LONG_SCALES.items()})
-    return rows.assign(
-        letter=letter, below=letter - ordinary.astype(float), distress=letter >= distress.astype(float)
-    )
+    below = letter + rows.pop("leaning") - ordinary.astype(float)
+    return rows.assign(letter=letter, below=below, distress=letter >= distress.astype(float))
 
 
 def downgrades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:

@@ -39,6 +39,11 @@ class Reading:
     #: Seeds the shuffling of links.
     seed: int = 0
 
+    @property
+    def ranks(self) -> bool:
+        """Whether firms are ranked among others. In a forecast, one's bad news must not flatter the rest."""
+        return not isinstance(self.task, ForwardTask)
+
 
 def as_read(snapshot: Snapshot, reading: Reading) -> Snapshot:
     """``snapshot`` less what is hidden. In a forecast, that an agency covers a firm is no tie."""
@@ -140,7 +145,7 @@ def _market(snapshot: Snapshot, reading: Reading) -> tuple[Dataset, pd.DataFrame
     ties = parties.party_ties(snapshot)
     if reading.links == "shuffled":
         ties = parties.shuffled(ties, np.random.default_rng(reading.seed))
-    signals = neighbours.signals(snapshot, firms.table, firms.features, ties)
+    signals = neighbours.signals(snapshot, firms.table, firms.features, ties, standing=reading.ranks)
     main_figures = [
         name
         for name, feature in firms.features.items()
@@ -176,8 +181,6 @@ def _in_market(
         mixed = firms[segments.categories(market.features)].sample(frac=1, random_state=reading.seed)
         firms = firms.assign(**dict(mixed.set_axis(firms.index).items()))
         cases = cases.assign(**dict(firms[mixed.columns].reindex(firm).set_axis(cases.index).items()))
-    # In a forecast, one firm's bad news must not improve another's standing.
-    standing = not isinstance(reading.task, ForwardTask)
-    columns = segments.segment_columns(cases, firm, firms, market.features, signals, standing=standing)
+    columns = segments.segment_columns(cases, firm, firms, market.features, signals, standing=reading.ranks)
     columns |= neighbours.tie_columns(ties, firm, signals, party_ties)
     return replace(_with(own, columns), graph=Neighbourhood(ties, everyone, party_ties))

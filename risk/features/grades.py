@@ -11,7 +11,7 @@ _WORSE = {"reads": ("RATED",), "direction": 1}
 RATING = declare(
     "rating", "Agency grade (1 is AAA)", "主体评级（1为AAA）", **_WORSE, ranked=True, passed_on=True
 )
-OUTLOOK = declare("outlook", "Rating outlook (1 is negative)", "评级展望（1为负面）", **_WORSE, prior=0.3)
+OUTLOOK = declare("outlook", "Rating outlook (1 is negative)", "评级展望（1为负面）", **_WORSE)
 DOWNGRADES = declare(
     "downgrades", "Recent downgrade", "近期评级下调", **_WORSE, zero_if_absent=True, prior=0.7
 )

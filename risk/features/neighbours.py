@@ -29,10 +29,16 @@ DISTRESS = {
 
 
 def signals(
-    snapshot: Snapshot, firms: pd.DataFrame, features: Mapping[str, Feature], ties: pd.DataFrame
+    snapshot: Snapshot,
+    firms: pd.DataFrame,
+    features: Mapping[str, Feature],
+    ties: pd.DataFrame,
+    *,
+    standing: bool,
 ) -> pd.DataFrame:
-    """What each firm passes on: distress from 0 to 1, and figures as percentiles, which no outlier rules.
+    """What each firm passes on: distress from 0 to 1, and figures in a form that no outlier rules.
 
+    That is their ``standing`` in the market, as percentiles, or else a logarithmic scale.
     ``firms`` holds every firm's own ``features``, in the snapshot's order.
     """
     failed = first_defaults(snapshot)["date"].reindex(snapshot.nodes["Company"].index).set_axis(firms.index)
@@ -44,7 +50,8 @@ def signals(
         distress["sued"] = firms[AS_DEFENDANT.name] > 0
     passed_on = [name for name in firms if features[name].passed_on and name not in DISTRESS]
     degree = np.bincount(ties["target"], minlength=len(firms))[: len(firms)]
-    return distress.join(firms[passed_on].assign(ties=degree).rank(pct=True)).astype("float32")
+    figures = firms[passed_on].assign(ties=degree)
+    return distress.join(figures.rank(pct=True) if standing else np.arcsinh(figures)).astype("float32")
 
 
 def tie_columns(

@@ -100,7 +100,8 @@ def distinct(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 def shuffled(ties: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     """Every target keeps its number of ties of each relation, but to the wrong parties."""
-    return ties.assign(source=ties.groupby("relation")["source"].transform(random.permutation))
+    sources = ties.groupby("relation")["source"].transform(random.permutation)
+    return ties.assign(source=sources.astype("int64"))
 
 
 def ties_into(targets: np.ndarray, ties: pd.DataFrame) -> pd.DataFrame:

@@ -140,6 +140,14 @@ def test_a_list_of_holdings_does_not_move_the_default_day(graph):
     assert default_day(graph.history()) == date(2018, 4, 1)
 
 
+def test_a_term_that_runs_out_on_the_day_of_a_list_of_holdings_is_no_news(graph):
+    terms = {"guarantor": ["a"], "guaranteed": "b", "start": "2017-01-10", "end": "2018-06-30"}
+    graph.load(pd.DataFrame(terms), as_of="2018-01-31")
+    before = default_day(graph.history())
+    graph.load(pd.DataFrame({"portfolio": ["p"], "company": "b", "amount": 5e6}), as_of="2018-06-30")
+    assert default_day(graph.history()) == before
+
+
 def test_an_edition_that_only_ends_a_tie_moves_the_default_day(graph, tmp_path):
     rows = ["guarantor,guaranteed,amount,start", "a,b,5000000,2017-01-10", "a,c,7000000,2017-02-10"]
     graph.load(write(tmp_path, "guarantees.csv", "\n".join(rows)), as_of="2018-01-31")
