@@ -104,7 +104,7 @@ def altman_list(
     scores.check_share("share on watch", share)
     views = CachedViews(graph)
     day, seen_on = views.days(as_of)
-    firms = views.firms(day, seen_on).join(views.causes(load_task(), day))
+    firms = views.standings(load_task(), day, seen_on)
     firms = firms.join(views.kept("altman", day, lambda: z_scores(views.snapshot(day))))
     firms = firms.assign(id=firms.index, alarm=False, previous_pd=np.nan)
     living = firms[firms["defaulted"].isna()]

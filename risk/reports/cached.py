@@ -88,20 +88,18 @@ class CachedViews:
     def agency_places(self, day: date) -> pd.Series:
         return self.kept("places", day, lambda: agency_places(self.snapshot(day)).to_frame("place"))["place"]
 
-    def causes(self, task: Task, day: date) -> pd.DataFrame:
-        return self.kept("causes", (task, day), lambda: causes(self.snapshot(day), task))
-
     def firms(self, day: date, held_on: date) -> pd.DataFrame:
-        """The profiles and flags of ``day``, with the ``holding`` in yuan of ``held_on``.
+        """The profiles of ``day``, with the ``holding`` of ``held_on``. It is ``held`` in any currency."""
+        firms, held = self.profiles(day), self.holdings(held_on)
+        return firms.assign(holding=yuan_held(held), held=among(firms.index, held["id"].dropna()))
 
-        A firm is ``held`` in any currency. ``flagged_on`` is the date of its newest flag.
-        """
-        firms, flagged, held = self.profiles(day), self.flags(day), self.holdings(held_on)
-        return firms.assign(
-            holding=yuan_held(held),
-            held=among(firms.index, held["id"].dropna()),
+    def standings(self, task: Task, day: date, held_on: date) -> pd.DataFrame:
+        """The :meth:`firms` with their :func:`causes` and flags. ``flagged_on`` dates the newest flag."""
+        firms, flagged = self.firms(day, held_on), self.flags(day)
+        words = self.kept("worded-flags", day, lambda: flag_texts(flagged).to_frame("text"))
+        return firms.join(self.kept("causes", (task, day), lambda: causes(self.snapshot(day), task))).assign(
             flags=flag_keys(flagged, firms.index),
-            flag_text=flag_texts(flagged),
+            flag_text=words["text"],
             flagged_on=flagged.groupby("id")["date"].max(),
         )
 

@@ -107,7 +107,7 @@ def exposure(
         raise StoreError(f"No holdings were known on {seen_on}. Load a list of them with `kg load PATH`.")
     run = run_for(graph, seen_on)
     scoring = Scoring(views, run, day) if run else None
-    firms = views.firms(day, seen_on).join(views.causes(task_of(run), day))
+    firms = views.standings(task_of(run), day, seen_on)
     firms = firms.reindex(rows["id"]).set_axis(rows.index)
     rows["issuer"] = rows["issuer"].fillna(_UNKNOWN)
     rows["group"] = rows["id"].map(views.groups(day)["name"]).fillna(rows["issuer"])

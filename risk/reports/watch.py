@@ -85,7 +85,7 @@ def pd_list(
     if scoring.pds.empty:
         raise nobody_scored(day)
     why = scoring.reasons()
-    firms = views.firms(day, seen_on).join(views.causes(task_of(run), day))
+    firms = views.standings(task_of(run), day, seen_on)
     table = _table(firms, scoring, why, share)
     baseline = baseline_run(graph, run, scoring.scored_on)
     before, since = _before(views, scoring, baseline, share)

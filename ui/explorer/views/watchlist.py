@@ -137,7 +137,7 @@ def _lists(listing: Listing) -> dict[str, tuple[str, pd.DataFrame, Columns]]:
         "grade": (t("Grade"), "chip"),
         "implied_rating": (t("Implied"), "text"),
         "rating": (t("Agency rating"), "text"),
-        "rating_gap": (t("Gap"), "notches"),
+        "rating_gap": (t("Rating gap"), "notches"),
         "industry": (t("Industry"), "text"),
         "holding": (t("We hold"), "money"),
         "next_maturity": (t("Next maturity"), "day"),

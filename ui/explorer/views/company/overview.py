@@ -86,8 +86,8 @@ def _gap(notches: Any) -> str:
     if formats.missing(notches):
         return ""
     if notches > 0:
-        return t("{count} below the agency's", count=notches)
-    return t("{count} above the agency's", count=-notches) if notches else t("as the agency's")
+        return t("notches below the agency: {count}", count=notches)
+    return t("notches above the agency: {count}", count=-notches) if notches else t("as the agency's")
 
 
 def _reasons(firm: Match, watch: Watchlist | None) -> None:
