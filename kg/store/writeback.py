@@ -20,7 +20,7 @@ _BATCH_CELLS = 500_000
 #: What a transaction holds of Neo4j's heap for each node that it changes, and for each number of a vector.
 _NODE_BYTES, _NUMBER_BYTES = 5500, 24
 #: A property of its own, on the node and on ``SCORED``, takes as much as so many numbers of a vector.
-_NUMBERS_A_PROPERTY = 25
+_NUMBERS_A_PROPERTY = 10
 
 
 def require_heap(store: Store, nodes: int, width: int) -> None:

@@ -60,7 +60,7 @@ _COLUMNS: dict[str, tuple[int, dict[str, Any]]] = {
     **dict.fromkeys(["grade", "on_watch", "rating", "zone"], (8, _CENTRED)),
     **dict.fromkeys(["holding", "next_amount"], (9, _MONEY)),
     **dict.fromkeys(["rated_on", "scored_on", "next_maturity", "defaulted", "period_end"], (12, _DATE)),
-    **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (32, _PROSE | {"indent": 1})),
+    **dict.fromkeys(["reason_1", "reason_2", "reason_3"], (50, _PROSE | {"indent": 1})),
 }
 _FILLS: dict[str, dict[Any, str]] = {"grade": dict(zip(GRADES, _GRADE_FILLS, strict=True))}
 _WORDING: dict[str, Callable[[pd.Series], pd.Series]] = {
