@@ -61,6 +61,8 @@ class History:
                 kind: frame.assign(
                     head=position[kind.head][frame["head"]], tail=position[kind.tail][frame["tail"]]
                 )
+                if len(frame)
+                else frame
                 for kind, frame in edges.items()
             },
             coverage=self.coverage.by(as_of),
@@ -71,8 +73,11 @@ class History:
         frame = self.edges[kind]
         if frame.empty:
             return frame.drop(columns="until")
-        current = (frame["known_from"] <= day) & ~(frame["until"] <= day)
-        frame = frame[current & known[kind.head][frame["head"]] & known[kind.tail][frame["tail"]]]
+        head, tail, since, until = (
+            frame[name].to_numpy() for name in ("head", "tail", "known_from", "until")
+        )
+        current = (since <= day.to_datetime64()) & ~(until <= day.to_datetime64())
+        frame = frame[current & known[kind.head][head] & known[kind.tail][tail]]
         if "end" in frame and kind.relation != "GUARANTEES":
             # A guarantee's term is in its contract. When a director will leave was not known beforehand.
             frame = frame.assign(end=frame["end"].where(frame["end"] <= day))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Mapping
+import inspect
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     import networkx as nx
     from pykeen.triples import TriplesFactory
     from torch_geometric.data import HeteroData
+
+_View = TypeVar("_View", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Snapshot:
     coverage: Coverage = field(default_factory=Coverage)
     #: What the loader saw in the files that would spoil a model.
     findings: tuple[Finding, ...] = ()
+    #: The results of the views that are :func:`remembered`. An altered copy starts with none.
+    _views: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def defaults_until(self) -> date | None:
@@ -108,6 +114,22 @@ class Snapshot:
         from kg.exporters import to_networkx
 
         return to_networkx(self)
+
+
+def remembered(view: _View) -> _View:
+    """Work a small table out once for each snapshot, however many other views and features ask for it."""
+
+    signature = inspect.signature(view)
+
+    @wraps(view)
+    def once(snapshot: Snapshot, *arguments: Any, **options: Any) -> Any:
+        given = signature.bind(snapshot, *arguments, **options)
+        given.apply_defaults()
+        if (key := (view, given.args[1:])) not in snapshot._views:
+            snapshot._views[key] = view(*given.args)
+        return snapshot._views[key].copy(deep=False)
+
+    return cast(_View, once)
 
 
 def _chosen(names: Collection[str] | None, declared: Collection[str], what: str) -> set[str]:

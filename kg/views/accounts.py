@@ -2,15 +2,17 @@
 
 import pandas as pd
 
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.tables import statements
 
 
+@remembered
 def newest_periods(snapshot: Snapshot) -> pd.Series:
     """The last day of each firm's newest statement, by id."""
     return statements(snapshot, []).groupby("head")["period_end"].max()
 
 
+@remembered
 def newest_equity(snapshot: Snapshot) -> pd.DataFrame:
     """By id: ``period_end``, ``net_assets`` in ``currency``, and whether they are ``negative``.
 
@@ -24,6 +26,7 @@ def newest_equity(snapshot: Snapshot) -> pd.DataFrame:
     return newest[["period_end", "net_assets", "currency", "negative"]]
 
 
+@remembered
 def newest_opinions(snapshot: Snapshot) -> pd.DataFrame:
     """By id: the newest ``audit_opinion``, and the ``period_end`` that it is on."""
     rows = statements(snapshot, ["audit_opinion"]).dropna(subset="audit_opinion")

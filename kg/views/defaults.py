@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.accounts import newest_equity
 from kg.views.tables import joined
 
 _PROBATION, _GRAVE_PROBATION = pd.DateOffset(years=1), pd.DateOffset(years=3)
 
 
+@remembered
 def defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """Every default of a firm or a bond, oldest first, with its id in ``head``, ``date`` and ``kind``."""
     events = joined(snapshot, label, "DEFAULTED", "DefaultEvent")
@@ -20,6 +21,7 @@ def first_defaults(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     return defaults(snapshot, label).drop_duplicates("head").set_index("head")[["date", "kind"]]
 
 
+@remembered
 def in_default(snapshot: Snapshot) -> pd.DataFrame:
     """By id, for the firms that are not :func:`cured`, the ``date`` and ``kind`` of the default that lasts.
 
@@ -34,6 +36,7 @@ def in_default(snapshot: Snapshot) -> pd.DataFrame:
     return spells[["date", "kind"]].drop(cured(snapshot).index)
 
 
+@remembered
 def cured(snapshot: Snapshot) -> pd.Series:
     """The day of the last default, by id, for each firm that has since recovered.
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from kg.columns import among
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.accounts import newest_equity, newest_opinions
 from kg.views.defaults import cured, defaults, in_default
 from kg.views.grades import worst_grades
@@ -38,6 +38,7 @@ _MOST_MEMBERS = 5
 _CONTAGIOUS = pd.DateOffset(years=3)
 
 
+@remembered
 def flags(snapshot: Snapshot) -> pd.DataFrame:
     """A row for each firm's ``id``, ``flag`` and cause, the gravest first.
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from kg.readers.grades import SCALES
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.tables import joined
 
 #: The agencies' common long-term scale comes first; a firm graded only on another shows that one.
@@ -27,6 +27,7 @@ _LEANINGS = {"negative": 0.75, "positive": -0.2}
 _STANDS = pd.DateOffset(years=2)
 
 
+@remembered
 def grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """Every grade of the firms or bonds, oldest first. Of one day's grades, the worst is last.
 
@@ -59,6 +60,7 @@ def ratings(snapshot: Snapshot) -> pd.DataFrame:
     return by_preference.drop_duplicates("head").set_index("head")
 
 
+@remembered
 def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """On each long-term scale, the worst of the current grade and of each agency's last in two years.
 
@@ -79,6 +81,7 @@ def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     return rows.assign(letter=letter, below=below, distress=letter >= distress.astype(float))
 
 
+@remembered
 def downgrades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     """The :func:`grades` that are worse than the same agency's previous one, by ``move`` notches.
 

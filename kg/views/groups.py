@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.ties import ties_in_force
 
 #: The least stake that makes an owner a parent.
 CONTROLLING_STAKE = 0.3
 
 
+@remembered
 def parents(snapshot: Snapshot) -> pd.Series:
     """The uid of each owned firm's parent, by uid: its largest owner with 30% or with stated control."""
     stakes = ties_in_force(snapshot, ["OWNS"])

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, remembered
 from kg.views.tables import joined
 
 #: Their accounts are mostly other people's money, so a debt ratio of 92% says nothing.
@@ -17,6 +17,7 @@ _STATE_NAME = (
 )
 
 
+@remembered
 def special_issuers(snapshot: Snapshot) -> pd.Series:
     """``bank`` or ``state``, by id, for the firms whose name or industry says so.
 

@@ -15,6 +15,7 @@ _COLUMNS = {
     **{"kind": "str", "stake": "float64", "controls": "boolean", "amount": "float64", "currency": "str"},
     "known_from": "datetime64[s]",
 }
+_NO_TIES = pd.DataFrame({"head": [], "tail": [], "bond": []}, dtype="int64")
 
 
 def ties_in_force(snapshot: Snapshot, relations: Collection[str] = TIES) -> pd.DataFrame:
@@ -26,9 +27,9 @@ def ties_in_force(snapshot: Snapshot, relations: Collection[str] = TIES) -> pd.D
     A guarantee of a bond ties the guarantor to each of its issuers, and ends with the bond. Its ``bond`` is
     the bond's row, which is -1 for other ties, and its amount is the bond's unless it states its own.
     """
-    parts = []
+    parts = [_NO_TIES]
     for edge_type, edges in snapshot.edges.items():
-        if edge_type.relation not in relations:
+        if edge_type.relation not in relations or edges.empty:
             continue
         rows = _to_issuers(snapshot, edges) if edge_type.tail == "Bond" else edges.assign(bond=-1)
         if edge_type.head == "Company":

@@ -127,7 +127,7 @@ def own_columns(known: Known, label: str) -> Columns:
     by_name: dict[str, Feature] = {}
     for maker in sorted(_MAKERS[label], key=_MAKERS[label].__getitem__):
         for feature, values in maker(known).items():
-            if feature.is_hidden(known.hidden) or values.isna().all():
+            if feature.is_hidden(known.hidden) or pd.isna(values.array).all():
                 continue
             if (first := by_name.get(feature.name)) is None:
                 by_name[feature.name], columns[feature] = feature, values
@@ -139,7 +139,7 @@ def own_columns(known: Known, label: str) -> Columns:
 def table_of(columns: Columns, index: pd.Index) -> pd.DataFrame:
     """A column for each feature, under its name."""
     typed = {
-        feature.name: values.astype("str" if feature.unit == "category" else "float32")
+        feature.name: values.astype("str").array if feature.unit == "category" else values.to_numpy("float32")
         for feature, values in columns.items()
     }
     return pd.DataFrame(typed, index=index)

@@ -17,6 +17,8 @@ _BALANCES, _ENTRIES = set(_FILE["balances"]), _FILE["figures"]
 _UNITS: dict[str, Unit] = {"money": "money", "percent": "percent", "ratio": "percent"}
 _SIZE = "total_assets"
 
+Figures = dict[str, np.ndarray]
+
 #: The theme of each figure that ``statements.toml`` lists under one.
 ITEM_THEMES: dict[str, str] = {name: theme for theme, names in _FILE["themes"].items() for name in names}
 
@@ -30,9 +32,10 @@ class Formula:
     def parts(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(re.findall(r"[a-z_]\w*", f"{self.top} {self.over or ''}")))
 
-    def of(self, figures: pd.DataFrame) -> pd.Series:
-        parts = figures[list(self.parts)]
-        return _divided(parts.eval(self.top), parts.eval(self.over)) if self.over else parts.eval(self.top)
+    def of(self, figures: Figures) -> np.ndarray:
+        """The formulas are this package's own. pandas would take a hundred times as long to evaluate them."""
+        top = eval(self.top, {}, figures)
+        return _divided(top, eval(self.over, {}, figures)) if self.over else top
 
 
 _FORMULAS = {
@@ -44,21 +47,25 @@ _FORMULAS = {
 _SHARES_NAMED = {formula.top for formula in _FORMULAS.values() if formula.over == _SIZE}
 
 
+@np.errstate(all="ignore")
 def with_ratios(filed: pd.DataFrame, hidden: Collection[str]) -> tuple[pd.DataFrame, dict[str, Feature]]:
     """The ``filed`` items and all that can be worked out from them. A filed figure is never replaced."""
-    figures = filed.where(np.isfinite(filed))
+    figures = {str(name): _finite(values.to_numpy()) for name, values in filed.items()}
     for name, formula in _FORMULAS.items():
         if name not in hidden and set(formula.parts) <= set(figures):
-            made = formula.of(figures)
-            figures = figures.assign(**{name: figures[name].fillna(made) if name in figures else made})
+            made = _finite(formula.of(figures))
+            figures[name] = (
+                np.where(np.isnan(figures[name]), made, figures[name]) if name in figures else made
+            )
     features = {name: declared(name, reads=("REPORTED", name)) for name in figures}
-    shares = {}
-    for item in filter(_has_share, figures if _SIZE in figures else ()):
+    for item in filter(_has_share, list(figures) if _SIZE in figures else ()):
         share = _share_of_assets(features[item])
         if share.name not in features:
-            features[share.name], shares[share.name] = share, _divided(figures[item], figures[_SIZE])
-    figures = pd.concat([figures, pd.DataFrame(shares, figures.index)], axis=1)
-    return figures.where(np.isfinite(figures)), features
+            features[share.name], figures[share.name] = (
+                share,
+                _finite(_divided(figures[item], figures[_SIZE])),
+            )
+    return pd.DataFrame(figures, filed.index), features
 
 
 def is_balance(feature: Feature) -> bool:
@@ -95,8 +102,12 @@ def _share_of_assets(item: Feature) -> Feature:
     )
 
 
-def _divided(top: pd.Series, bottom: pd.Series) -> pd.Series:
-    return top / bottom.where(bottom > 0)
+def _divided(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _declare(name: str) -> Feature:

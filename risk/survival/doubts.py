@@ -69,7 +69,7 @@ class Doubts:
         poor = needed[list(self.poor_figures)]
         unowned, gappy = np.flatnonzero(needed[_OWNERSHIP].isna()), np.flatnonzero(poor.isna().any(axis=1))
         insolvent = np.flatnonzero(needed[NEGATIVE_EQUITY.name] == 1)
-        for owner in self.owners:
+        for owner in self.owners if len(unowned) else ():
             yield unowned, _changed(table.iloc[unowned], {_OWNERSHIP: owner})
         yield gappy, _changed(table.iloc[gappy], dict(poor.iloc[gappy].fillna(self.poor_figures).items()))
         for figures in self.solvent:
