@@ -88,6 +88,9 @@ class CachedViews:
     def agency_places(self, day: date) -> pd.Series:
         return self.kept("places", day, lambda: agency_places(self.snapshot(day)).to_frame("place"))["place"]
 
+    def causes(self, task: Task, day: date) -> pd.DataFrame:
+        return self.kept("causes", (task, day), lambda: causes(self.snapshot(day), task))
+
     def firms(self, day: date, held_on: date) -> pd.DataFrame:
         """The profiles of ``day``, with the ``holding`` of ``held_on``. It is ``held`` in any currency."""
         firms, held = self.profiles(day), self.holdings(held_on)
@@ -97,7 +100,7 @@ class CachedViews:
         """The :meth:`firms` with their :func:`causes` and flags. ``flagged_on`` dates the newest flag."""
         firms, flagged = self.firms(day, held_on), self.flags(day)
         words = self.kept("worded-flags", day, lambda: flag_texts(flagged).to_frame("text"))
-        return firms.join(self.kept("causes", (task, day), lambda: causes(self.snapshot(day), task))).assign(
+        return firms.join(self.causes(task, day)).assign(
             flags=flag_keys(flagged, firms.index),
             flag_text=words["text"],
             flagged_on=flagged.groupby("id")["date"].max(),
