@@ -38,7 +38,7 @@ def groups(snapshot: Snapshot) -> pd.DataFrame:
     heads = _heads(parent[~parent.str.startswith("Government:")].to_dict())
     firms = snapshot.nodes["Company"].index
     own = pd.Series("Company:" + firms, firms)
-    uids = own.map(heads).fillna(own).astype("str")
+    uids = own.map(heads).astype("str").fillna(own)
     names = pd.concat(
         snapshot.nodes[label]["name"].add_prefix(f"{label}:") for label in ("Company", "Person")
     )

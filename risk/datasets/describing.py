@@ -117,7 +117,7 @@ def _knowledge(snapshot: Snapshot, cases: pd.DataFrame, task: ForwardTask, readi
         values = columns.pop(feature)
         if reading.links == "shuffled":
             columns[feature] = values.sample(frac=1, random_state=reading.seed).set_axis(values.index)
-    return columns
+    return {feature: columns[feature] for feature in columns if set(feature.reads).isdisjoint(reading.hidden)}
 
 
 def _blank(cases: pd.DataFrame, reading: Reading) -> Dataset:

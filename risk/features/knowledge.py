@@ -25,9 +25,9 @@ _FLAGS = {
     for name, reads, prior, others in (
         ("negative_equity", ("REPORTED",), 0.7, False),
         ("past_default", ("DEFAULTED",), 1.1, False),
-        ("parent_default", ("DEFAULTED",), 1.6, True),
-        ("guarantor_default", ("DEFAULTED",), 0.9, True),
-        ("group_default", ("DEFAULTED",), 0.7, True),
+        ("parent_default", ("DEFAULTED", "OWNS"), 1.6, True),
+        ("guarantor_default", ("DEFAULTED", "GUARANTEES"), 0.9, True),
+        ("group_default", ("DEFAULTED", "OWNS"), 0.7, True),
     )
 }
 NEGATIVE_EQUITY = _FLAGS["negative_equity"]

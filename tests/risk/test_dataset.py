@@ -253,6 +253,7 @@ def test_cohorts_avoid_a_gap_in_the_record_of_defaults(histories):
     (listed,) = (source for source in history.sources if source.defaults_until)
     one_more = replace(listed, defaults_from=date(2025, 3, 1), defaults_until=date(2025, 4, 30))
     snapshot = replace(history, sources=[*history.sources, one_more]).at("2025-04-30")
-    assert task("forward").cohort_dates(snapshot) == [date(year, 6, 30) for year in (2016, 2017, 2018)]
+    days = task("forward").cohort_dates(snapshot)
+    assert (days[0], days[-1], len(days)) == (date(2016, 6, 30), date(2019, 6, 30), 7)
     with pytest.raises(InputError, match="on record from 2016-01-10 to 2019-06-30 and from 2025"):
         task("forward").outcomes(history.at("2021-06-30"), snapshot)

@@ -106,9 +106,26 @@ def test_an_unfinished_window_is_refused(history):
 
 
 def test_cohorts_lie_inside_the_default_record(history):
-    assert load_task("issuer-default").cohort_dates(history.at()) == [
-        date(y, 6, 30) for y in (2016, 2017, 2018)
-    ]
+    days = [str(day) for day in load_task("issuer-default").cohort_dates(history.at())]
+    assert days == [f"{year}-{end}" for year in range(2016, 2020) for end in ("06-30", "12-31")][:-1]
+
+
+def test_banks_and_firms_without_fresh_accounts_are_not_judged(graph):
+    names = ["Fresh", "Late", "Stale", "国家开发银行"]
+    ends = ["2018-12-31", "2017-12-31", "2015-12-31", "2018-12-31"]
+    accounts = pd.DataFrame({"company": names, "period_end": ends, "total_assets": 1e9})
+    issuers = ["Stale", "Blank", "Cut", "财政部"]
+    bonds = pd.DataFrame({"code": [f"{n}.IB" for n in range(4)], "issuer": issuers, "maturity": "2022-01-01"})
+    cut = pd.DataFrame({"company": ["Cut"], "date": "2019-03-01", "rating": "CC"})
+    graph.load(accounts, bonds, cut, as_of="2019-06-30")
+    task, snapshot = load_task(), graph.snapshot("2019-06-30")
+    assert list(task.scored(snapshot)) == ["cut", "fresh", "late"]
+    assert task.unjudged(snapshot).to_dict() == {
+        "blank": "no accounts",
+        "stale": "stale accounts",
+        "国家开发银行": "bank",
+        "财政部": "state",
+    }
 
 
 def test_a_near_miss_is_a_downgrade_or_a_later_default(history):
