@@ -55,7 +55,7 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
         predictor = Predictor.fit(model, seen)
         found.setdefault("test", []).append(_predicted(predictor, unseen))
         further.append(predictor.model.measures(unseen))
-        for name, p in predictor.model.members(unseen, range(predictor.folds)).items():
+        for name, p in predictor.model.members(unseen, range(predictor.learner.folds)).items():
             found.setdefault(name, []).append((p, 0.5))
         for name, rival in rivals.items():
             own = seen.only(agency_grades(seen)) if name == "agency" else seen
@@ -108,7 +108,7 @@ def _testable(data: Dataset) -> tuple[Dataset, list[str]]:
 
 def _predicted(predictor: Predictor, data: Dataset) -> tuple[np.ndarray, float]:
     """By all its folds, even for an issuer that a given split has on both sides: that is the split's test."""
-    return replace(predictor, held_out={}).probabilities(data), predictor.threshold
+    return replace(predictor, learner=predictor.learner.together()).probabilities(data), predictor.threshold
 
 
 def _rivals(model: Model, data: Dataset) -> dict[str, Model]:

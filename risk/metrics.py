@@ -98,7 +98,7 @@ def curves(y: ArrayLike, p: ArrayLike) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def best_threshold(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None) -> float:
+def best_threshold(y: np.ndarray, p: np.ndarray, weight: np.ndarray | None = None) -> float:
     """The cut-off with the highest F1."""
     precision, recall, cuts = metrics.precision_recall_curve(y, p, sample_weight=weight)
     return float(cuts[np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])])

@@ -13,6 +13,7 @@ import pandas as pd
 
 from risk.datasets.dataset import Dataset
 from risk.features.knowledge import NEGATIVE_EQUITY
+from risk.learner import Learner
 
 _OWNERSHIP, _DEBT = "ownership", "debt_ratio"
 _EQUITY_ITEMS = {"net_assets", "total_debt", _DEBT}
@@ -52,28 +53,32 @@ class Doubts:
                 solvent.append(table.loc[place.between(*band), about_equity].median().dropna().to_dict())
         return cls(list(owners), poor, solvent)
 
-    def with_stand_ins(self, data: Dataset) -> tuple[Dataset, np.ndarray]:
-        """``data`` followed by the stand-ins, and the case that each of all those rows is for."""
-        found = [(rows, table) for rows, table in self._stand_ins(data.table) if len(rows)]
-        rows = np.concatenate([np.arange(len(data)), *(rows for rows, _ in found)])
-        if not found:
-            return data, rows
-        table = pd.concat([data.table, *(table for _, table in found)], ignore_index=True)
-        graph = data.graph and data.graph.take(rows)
-        return replace(
-            data, cases=data.cases.iloc[rows].reset_index(drop=True), table=table, graph=graph
-        ), rows
+    def scores(self, learner: Learner, data: Dataset) -> np.ndarray:
+        """The learner's log-odds of default: the worst among each case and its stand-ins."""
+        asked, changes = data, [(rows, values) for rows, values in self._changes(data.table) if len(rows)]
+        case = np.concatenate([np.arange(len(data)), *(rows for rows, _ in changes)])
+        if changes:
+            stand_ins = [_changed(data.table.iloc[rows], values) for rows, values in changes]
+            asked = replace(
+                data,
+                cases=data.cases.iloc[case].reset_index(drop=True),
+                table=pd.concat([data.table, *stand_ins], ignore_index=True),
+                graph=data.graph and data.graph.take(case),
+            )
+        scores = np.full(len(data), -np.inf)
+        np.maximum.at(scores, case, np.diff(learner.logits(asked))[:, 0])
+        return scores
 
-    def _stand_ins(self, table: pd.DataFrame) -> Iterator[tuple[np.ndarray, pd.DataFrame]]:
+    def _changes(self, table: pd.DataFrame) -> Iterator[tuple[np.ndarray, Mapping[str, object]]]:
+        """For each kind of stand-in, the cases that need it and the values that differ."""
         needed = table.reindex(columns=[_OWNERSHIP, NEGATIVE_EQUITY.name, *self.poor_figures])
-        poor = needed[list(self.poor_figures)]
-        unowned, gappy = np.flatnonzero(needed[_OWNERSHIP].isna()), np.flatnonzero(poor.isna().any(axis=1))
-        insolvent = np.flatnonzero(needed[NEGATIVE_EQUITY.name] == 1)
-        for owner in self.owners if len(unowned) else ():
-            yield unowned, _changed(table.iloc[unowned], {_OWNERSHIP: owner})
-        yield gappy, _changed(table.iloc[gappy], dict(poor.iloc[gappy].fillna(self.poor_figures).items()))
+        for owner in self.owners:
+            yield np.flatnonzero(needed[_OWNERSHIP].isna()), {_OWNERSHIP: owner}
         for figures in self.solvent:
-            yield insolvent, _changed(table.iloc[insolvent], figures)
+            yield np.flatnonzero(needed[NEGATIVE_EQUITY.name] == 1), figures
+        usual = needed[list(self.poor_figures)]
+        if len(gappy := np.flatnonzero(usual.isna().any(axis=1))):
+            yield gappy, dict(usual.iloc[gappy].fillna(self.poor_figures).items())
 
 
 def _changed(table: pd.DataFrame, values: Mapping[str, object]) -> pd.DataFrame:

@@ -14,7 +14,9 @@ from kg.columns import among
 from kg.coverage import Coverage
 from risk.datasets.dataset import Dataset
 from risk.features.knowledge import FLOORS
+from risk.learner import Learner
 from risk.published import default_rates
+from risk.survival.doubts import Doubts
 from risk.survival.intensities import Intensities
 from risk.survival.outlook import Outlook
 from risk.survival.relative import RelativeRisk
@@ -22,6 +24,7 @@ from risk.survival.relative import RelativeRisk
 
 @dataclass(frozen=True)
 class Forecast:
+    doubts: Doubts
     relative: RelativeRisk
     intensities: Intensities
     #: What gives all folds together, which have seen every firm, the mean of the scores out of fold.
@@ -31,24 +34,37 @@ class Forecast:
     monthly: float
 
     @classmethod
-    def fit(cls, data: Dataset, held_out: np.ndarray, newest: np.ndarray) -> Forecast:
-        """From each case's score by the fold that ``held_out`` its issuer, and the ``newest`` by all."""
+    def fit(
+        cls, learner: Learner, sample: Dataset, data: Dataset, months: int
+    ) -> tuple[Forecast, np.ndarray]:
+        """For a learner trained on a ``sample`` of ``data``. Also each case's PD within ``months``.
+
+        All of it rests on scores by a fold that held the case's issuer out.
+        """
         from scipy.optimize import brentq
 
-        relative = RelativeRisk.fit(data, held_out)
-        risk = relative.of(data, held_out)
+        doubts = Doubts.fit(sample)
+        scores = doubts.scores(learner.out_of_fold(data), data)
+        relative = RelativeRisk.fit(data, scores)
+        risk = relative.of(data, scores)
         intensities = Intensities.fit(risk, data.cases)
 
-        last = newest_cohort(data.cases)
-        monthly, together = intensities.monthly(risk[last]), relative.of(data.take(last), newest)
+        is_newest = (data.cases["date"] == data.cases["date"].max()).to_numpy()
+        newest, monthly = data.take(np.flatnonzero(is_newest)), intensities.monthly(risk[is_newest])
+        together = relative.of(newest, doubts.scores(learner.together(), newest))
         shift = brentq(lambda shift: intensities.monthly(together + shift) - monthly, -50, 50, xtol=1e-6)
-        return cls(relative, intensities, shift, data.cases["id"].iloc[last].tolist(), monthly)
+        forecast = cls(doubts, relative, intensities, shift, newest.cases["id"].tolist(), monthly)
+        return forecast, forecast.probabilities(data, scores, [months])[:, 0]
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> Forecast:
         """The reverse of ``dataclasses.asdict``."""
-        relative, intensities = RelativeRisk(**fields["relative"]), Intensities.restore(fields["intensities"])
-        return replace(cls(**fields), relative=relative, intensities=intensities)
+        return replace(
+            cls(**fields),
+            doubts=Doubts(**fields["doubts"]),
+            relative=RelativeRisk(**fields["relative"]),
+            intensities=Intensities.restore(fields["intensities"]),
+        )
 
     def on(self, day: date, defaults: pd.DataFrame, coverage: Coverage) -> Forecast:
         """With the level of ``day``, by which these ``defaults`` (``id``, ``date``) were known."""
@@ -74,9 +90,5 @@ class Forecast:
         means = [(1 - (1 - p) ** multiple).sum() for multiple in multiples]
         counts = random.poisson(np.interp(surprises, multiples, means)).clip(max=len(p))
         low, high = np.quantile(counts, [0.025, 0.975], method="inverted_cdf")
-        today = float(level.ahead(1)[0])
-        return Outlook(months, float(p.sum()), int(low), int(high), today, self.intensities.record_months)
-
-
-def newest_cohort(cases: pd.DataFrame) -> np.ndarray:
-    return np.flatnonzero(cases["date"] == cases["date"].max())
+        coming = float(level.ahead(12).mean())
+        return Outlook(months, float(p.sum()), int(low), int(high), coming, self.intensities.record_months)

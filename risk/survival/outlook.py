@@ -12,7 +12,7 @@ class Outlook:
     #: Its 95% range, which allows for chance and for a turn of the cycle.
     low: int
     high: int
-    #: Today's level of defaults, as a multiple of the average on record.
+    #: The market's level over the coming year, as a multiple of the average on record.
     level: float
     #: The longest that any cohort has been watched. A longer horizon is extrapolated.
     record_months: int
@@ -21,6 +21,6 @@ class Outlook:
         beyond = f" It is extrapolated from a record of {self.record_months} months."
         return (
             f"{self.expected:,.1f} defaults are expected within {self.months} months, and 19 times in 20 "
-            f"there will be {self.low:,} to {self.high:,}. Defaults now run at {self.level:.1f} times their "
-            f"average on record.{beyond if self.months > self.record_months else ''}"
+            f"there will be {self.low:,} to {self.high:,}. The market's level for the coming year is "
+            f"{self.level:.1f} times its average on record.{beyond if self.months > self.record_months else ''}"
         )

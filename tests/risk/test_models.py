@@ -139,7 +139,7 @@ class TestContract:
     def test_a_training_case_is_scored_by_the_fit_that_held_it_out(self, name):
         data, predictor = made_up(), trained(name)
         held_out = untrained(name).fit(data, folds_by_issuer(data.cases, 2, 0))
-        expected = predictor.calibration.probabilities(held_out[None])
+        expected = predictor.learner.calibration.probabilities(held_out[None])
         np.testing.assert_allclose(predictor.probabilities(data), expected, atol=1e-4)
 
     def test_learns_three_classes(self, name):

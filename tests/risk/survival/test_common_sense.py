@@ -177,7 +177,7 @@ def test_a_missing_owner_or_figure_is_no_safety(data, predictors):
         known = predictor.curve(cases, [12])
         unowned = replace(cases, table=cases.table.drop(columns="ownership"))
         assert (predictor.curve(unowned, [12]) >= known * (1 - 1e-5)).all(), name
-    poor = predictors["auto"].doubts.poor_figures
+    poor = predictors["auto"].forecast.doubts.poor_figures
     gappy, weak = (
         replace(cases, table=cases.table.assign(**values)) for values in (dict.fromkeys(poor, np.nan), poor)
     )
