@@ -1,6 +1,6 @@
 """What a theme's reason may cite: figures that are plainly worse than the peers', and risky neighbours.
 
-Of those, it cites the ones that the model responds to most.
+Of those, it cites a key figure and the ones that the model responds to most.
 """
 
 from functools import cache
@@ -11,6 +11,7 @@ import pandas as pd
 from kg.columns import among
 from kg.views.flags import FLAGS
 from risk.features import declared
+from risk.features.feature import DECLARED
 from risk.features.statements import CHANGE
 from risk.scene import Change, Scene
 
@@ -40,15 +41,18 @@ _GRADED = ("rating", "outlook", "downgrades", "audit_opinion")
 
 
 def cited_figures(scene: Scene, raising: pd.DataFrame, pds: pd.Series, flags: pd.DataFrame) -> pd.DataFrame:
-    """Up to two rows of ``scene.factors`` for each ``id`` and ``theme`` in ``raising``, the stronger first.
+    """Up to two rows of ``scene.factors`` for each ``id`` and ``theme`` in ``raising``, in the order to cite.
 
     ``way`` is one of :data:`WAYS`. For one that is worsening, ``value`` and ``peers`` are a year's changes.
     """
     rows = scene.factors(raising["id"].unique()).reset_index().merge(raising[["id", "theme"]])
     rows = _without_flagged(rows, flags)
-    rows = pd.concat([_candidates(scene, alike) for _, alike in rows.groupby("factor")] or [_none(rows)])
+    found = [_candidates(scene, alike) for _, alike in rows.groupby("factor")]
+    rows = pd.concat(found or [_none(rows)], ignore_index=True)
     rows = rows.assign(preference=rows["way"].map(WAYS.index), subject=rows["factor"].map(_subject))
-    rows = rows.sort_values(["preference", "gap"], ascending=[True, False], kind="stable")
+    is_key = rows["factor"].isin([name for name, feature in DECLARED.items() if feature.ranked])
+    rows["is_key"] = is_key & (rows["way"] == LEVEL) & (rows["theme"] != "ratings")
+    rows = rows.sort_values(["preference", "is_key", "gap"], ascending=[True, False, False], kind="stable")
     rows = rows.groupby(["id", "theme"]).head(_MOST_TRIED).reset_index(drop=True)
     rows["effect"] = _effects(scene, rows, pds, flags)
 
@@ -59,7 +63,9 @@ def cited_figures(scene: Scene, raising: pd.DataFrame, pds: pd.Series, flags: pd
     rows = rows[~rows["idle"] | speaks_for_itself | (rows["factor"] == "ownership")]
     rows = rows.assign(strength=rows["effect"].mask(rows["idle"], rows["gap"]))
     rows = rows.sort_values(["preference", "idle", "strength"], ascending=[True, True, False], kind="stable")
-    rows = rows.drop_duplicates(["id", "subject"])
+    # One figure that every reader knows, such as the debt ratio, comes first.
+    leads = rows["is_key"] & ~rows.duplicated(["id", "theme", "is_key"])
+    rows = pd.concat([rows[leads], rows[~leads]]).drop_duplicates(["id", "subject"])
     # An amount mostly shows size, so it is cited only for want of anything else.
     rows = rows[(rows["way"] != AMOUNT) | ~rows.duplicated(["id", "theme"])]
     return rows.groupby(["id", "theme"]).head(_MOST_CITED).reset_index(drop=True)

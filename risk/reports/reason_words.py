@@ -75,6 +75,10 @@ def figure_clause(row: Any) -> Words:
     value_zh, peers_zh = (_CODES_ZH.get(each, each) for each in (row.value, row.peers))
     if row.factor == "late_accounts":
         return Words(f"its newest accounts, to {day}, are out of date", f"最新财报截至 {day}，已经过期")
+    if row.factor == "statements":
+        years = int(row.number)
+        some = f"only {formats.count(years, 'annual statement')}" if years else "no annual statement"
+        return Words(f"it has {some} on record", f"仅有 {years} 份年报" if years else "没有年报记录")
     if row.factor == "downgrades":
         return Words(f"it was downgraded {row.value}", f"{_months_since(row.number)} 个月前评级被下调")
     if row.way == "unknown":

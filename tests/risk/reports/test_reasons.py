@@ -84,6 +84,8 @@ def test_a_cited_figure_is_worse_than_its_peers_and_has_its_own_period(day):
     direction = cited["factor"].map(lambda name: declared(name).direction)
     directed = cited[(direction != 0) & (cited["way"] != evidence.UNKNOWN)]
     assert len(directed) > 100
+    leverage = cited[(cited["theme"] == "leverage") & (cited["way"] == evidence.LEVEL)]
+    assert "debt_ratio" not in set(leverage.loc[leverage.duplicated("id"), "factor"])
     assert (direction[directed.index] * (directed["value"] - directed["peers"]) > 0).all()
 
     row = day.top[

@@ -109,7 +109,7 @@ def test_a_click_opens_the_company_and_each_of_its_tabs(visit, watch, demo_graph
     expect(page.locator("h1")).to_have_text(firm["name"])
     expect(page.locator(".kg-tiles dd").first).to_have_text(formats.probability(firm["pd"]))
     expect(page.locator("td.prose").first).to_contain_text(
-        watch.reasons.set_index("id")["label"][[firm["id"]]].iloc[0]
+        watch.reasons.set_index("id")["text"][[firm["id"]]].iloc[0]
     )
     expect(links(page)).to_have_count(6)
     expect(page.locator(".vega-embed").first).to_be_visible()
