@@ -6,10 +6,10 @@ from kg.schema import NODES
 from kg.snapshot import Snapshot
 from kg.views.flags import flag_keys, flags
 from risk import implied, runs
-from risk.datasets.building import LARGEST_COHORT
+from risk.datasets.building import largest_cohort
 from risk.datasets.dataset import Dataset
+from risk.day_scores import day_scores
 from risk.features import declared
-from risk.forecasts import forecast
 from risk.predictor import Predictor
 from risk.scene import Scene
 
@@ -28,8 +28,9 @@ def notes_on(data: Dataset, snapshot: Snapshot) -> list[str]:
         notes.append(f"Not used, as they became known only after the cases' dates: {', '.join(unused)}.")
     if undated:
         notes.append(f"Undated, and so taken as always known: {', '.join(undated)}.")
-    if data.task.kind == "forward" and data.cases["date"].value_counts().max() == LARGEST_COHORT:
-        notes.append(f"Trained and tested on a random {LARGEST_COHORT:,} of each larger cohort.")
+    sizes = data.cases["date"].value_counts()
+    if data.task.kind == "forward" and sizes.max() == largest_cohort(len(sizes)):
+        notes.append(f"Trained and tested on a random {sizes.max():,} of each larger cohort.")
     if data.task.scored(snapshot).empty:
         notes.append("Nothing was scored: no recent statement or outstanding bond is known on this date.")
     return notes
@@ -75,9 +76,9 @@ def result_tables(
 
 
 def _default_tables(scene: Scene, snapshot: Snapshot, label: str) -> dict[str, pd.DataFrame]:
-    """The :func:`forecast`. Firms with a curve also get flags, and an implied rating on ``rating_scale``."""
+    """The :func:`day_scores`. Firms with a curve also get flags, and an implied rating on ``rating_scale``."""
     flagged = flags(snapshot)
-    tables = forecast(scene, flagged)
+    tables = day_scores(scene, flagged)
     if label != "Company" or "outlook" not in tables:
         return tables
     scores = tables["scores"]

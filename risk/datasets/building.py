@@ -29,10 +29,8 @@ from risk.tasks.base import TooFewDefaults
 if TYPE_CHECKING:
     from kg.graph import Graph
 
-#: A larger cohort is represented by a random sample of this size.
-LARGEST_COHORT = 40_000
-#: The samples are smaller where all cohorts together would pass this.
-_MOST_CASES = 320_000
+#: The most cases in one cohort, and in all together.
+_LARGEST_COHORT, _MOST_CASES = 40_000, 320_000
 
 
 def dataset(
@@ -109,7 +107,7 @@ def _cohorts(
     parts, found, starts = [], {}, task.cohort_dates(snapshot)
     for start in starts:
         then = history.at(start)
-        cases = _sampled(task.followed(then, snapshot), min(LARGEST_COHORT, _MOST_CASES // len(starts)))
+        cases = _sampled(task.followed(then, snapshot), largest_cohort(len(starts)))
         cases = cases.assign(
             group=task.groups(then, cases.index), warned=task.warnings(cases.index, start, snapshot)
         )
@@ -118,6 +116,11 @@ def _cohorts(
         found[start] = _leaks(history, then, parts[-1], task)
         del then  # on a large graph, a snapshot is gigabytes
     return pd.concat(parts, ignore_index=True), found
+
+
+def largest_cohort(cohorts: int) -> int:
+    """Among so many cohorts, a larger one than this is represented by a random sample."""
+    return min(_LARGEST_COHORT, _MOST_CASES // cohorts)
 
 
 def _sampled(cohort: pd.DataFrame, most: int) -> pd.DataFrame:

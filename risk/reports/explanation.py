@@ -13,7 +13,7 @@ from kg.errors import InputError
 from kg.schema import CURVE
 from kg.search import find
 from kg.views.flags import FLAGS
-from risk.forecasts import extrapolated
+from risk.day_scores import extrapolated
 from risk.reports import provenance, reason_words, reasons, scores
 from risk.reports.cached import CachedViews
 from risk.reports.explanation_report import TABLES, Explanation

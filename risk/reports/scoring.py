@@ -18,7 +18,7 @@ from kg.columns import among
 from kg.errors import ModelUnavailable
 from kg.schema import CURVE
 from risk import implied, predictor_file
-from risk.forecasts import forecast
+from risk.day_scores import day_scores
 from risk.reports import reasons
 from risk.reports.cached import CachedViews
 from risk.reports.scores import ranks
@@ -134,7 +134,7 @@ class Scoring:
                 if outdated != folder:
                     shutil.rmtree(outdated, ignore_errors=True)
             scene = self._views.scene(self.run, predictor, self.day)
-            tables = forecast(scene, self._views.flags(self.day))
+            tables = day_scores(scene, self._views.flags(self.day))
             if "outlook" in tables:
                 _keep(tables["outlook"], folder / "outlook.parquet")
             return tables["scores"]

@@ -12,7 +12,7 @@ from kg.dates import months_later
 from kg.errors import StoreError
 from kg.schema import CURVE
 from kg.views.peers import MARKET
-from risk.forecasts import extrapolated
+from risk.day_scores import extrapolated
 from risk.reports import altman, provenance, scores, unjudged, watch_notes
 from risk.reports.cached import CachedViews
 from risk.reports.run_choice import baseline_run, nobody_scored, run_for, run_or_train, task_of

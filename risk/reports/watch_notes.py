@@ -6,7 +6,7 @@ import pandas as pd
 
 from kg.schema import CURVE
 from risk import predictor_file
-from risk.forecasts import extrapolated
+from risk.day_scores import extrapolated
 from risk.reports import reasons, scores
 from risk.reports.scoring import Scoring
 from risk.runs import Run

@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from kg import formats
-from risk.forecasts import extrapolated
+from risk.day_scores import extrapolated
 from risk.reports.listing import Listing
 from risk.reports.profiles import STALE_MONTHS
 from risk.reports.scores import GRADE_LIMITS, GRADES

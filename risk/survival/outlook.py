@@ -18,9 +18,11 @@ class Outlook:
     record_months: int
 
     def sentence(self) -> str:
-        beyond = f" It is extrapolated from a record of {self.record_months} months."
-        return (
+        text = (
             f"{self.expected:,.1f} defaults are expected within {self.months} months, and 19 times in 20 "
             f"there will be {self.low:,} to {self.high:,}. The market's level for the coming year is "
-            f"{self.level:.1f} times its average on record.{beyond if self.months > self.record_months else ''}"
+            f"{self.level:.1f} times its average on record."
         )
+        if self.months > self.record_months:
+            text += f" The count is extrapolated from a record of {self.record_months} months."
+        return text

@@ -16,6 +16,7 @@ from kg.errors import InputError, ModelUnavailable, StoreError
 from kg.schema import BESIDE_PD
 from kg.views.days import default_day
 from risk import runs
+from risk.datasets.building import every_case
 from risk.predictor import Predictor
 from risk.reports import backtest, explain, exposure, watchlist
 from tests.conftest import clear
@@ -82,7 +83,10 @@ def test_a_restatement_moves_its_firm_in_every_report_and_hardly_another(fund):
         "period_end": "2024-12-31",
         "debt_ratio": 0.99,
         "return_on_assets": -0.3,
+        "return_on_equity": -0.9,
+        "operating_margin": -0.3,
         "interest_cover": -5,
+        "cash_to_debt": 0.01,
     }
     with news(fund, NEXT_DAY, company=[firm["name"]], **restated):
         after = watchlist(fund)
@@ -281,6 +285,8 @@ def test_the_test_learns_nothing_that_was_published_after_its_day(fund):
     with news(fund, sample.AS_OF, issuer=[firm], **late):
         data = risk.dataset(fund)
         own = (data.cases["id"] == firm).to_numpy()
-        assert (data.y[own].sum(), data.with_every_outcome().y[own].sum()) == (0, 1)
+        assert own.any() and data.y[own].sum() == 0
+        final = every_case(fund.history(), None, as_of=None, hops=1, years=1, links="real", seed=0).cases
+        assert final.loc[final["id"] == firm, "y"].tolist()[-2:] == [1, 1]
         after = tested()
     assert after["p"].tolist() == pytest.approx(before.loc[before["id"] != firm, "p"].tolist())

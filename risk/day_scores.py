@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from risk.survival.outlook import Outlook
 
 
-def forecast(scene: Scene, flags: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def day_scores(scene: Scene, flags: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """``scores`` by id, with ``pd``. For a forward task they also have the curve and ``long_run_pd``, and
     there is an ``outlook`` of one row.
     """
