@@ -76,7 +76,7 @@ def result_tables(
 
 
 def _default_tables(scene: Scene, snapshot: Snapshot, label: str) -> dict[str, pd.DataFrame]:
-    """The :func:`day_scores`. Firms with a curve also get flags, and an implied rating on ``rating_scale``."""
+    """The :func:`day_scores`. Firms with a curve also get flags, and an implied rating with its scale."""
     flagged = flags(snapshot)
     tables = day_scores(scene, flagged)
     if label != "Company" or "outlook" not in tables:
