@@ -1,5 +1,6 @@
 """What a run records besides its model: the scores, the model's workings, and notes for the reader."""
 
+import numpy as np
 import pandas as pd
 
 from kg.schema import NODES
@@ -66,6 +67,9 @@ def result_tables(
     )
     shown = ids[:_MOST_SHOWN]
     tables = predictor.model.tables(scene.dataset(shown)) if len(shown) else {}
+    if predictor.forecast:
+        weights = pd.Series(predictor.forecast.relative.weights).rename_axis("feature")
+        tables["knowledge"] = np.exp(weights).reset_index(name="factor")
     if "factors" in tables:
         factors = tables["factors"].dropna().sort_values("weight", ascending=False)
         tables["factors"] = factors.assign(label=[declared(factor).en for factor in factors["factor"]])

@@ -57,11 +57,11 @@ class Level:
         return date.fromisoformat(self.ends[-1])
 
     def on(self, day: date, defaults: pd.Series, coverage: Coverage, monthly: float) -> Level:
-        """As of another ``day``. A later one adds the dates of the ``defaults`` that have come to light.
+        """As of another ``day``. Unless that is earlier, it adds the dates of new ``defaults``.
 
         While defaults are on record, ``monthly`` are expected. Outside that, silence is no good news.
         """
-        if day <= self.day:
+        if day < self.day:
             kept = max(int(np.searchsorted(self.ends, day.isoformat(), "right")), 1)
             return replace(
                 self, ends=self.ends[:kept], defaults=self.defaults[:kept], expected=self.expected[:kept]
@@ -69,12 +69,14 @@ class Level:
         limits = [self.day]
         while limits[-1] < day:
             limits.append(min(term_end(self.day, len(limits)), day))
-        month = pd.to_datetime(limits[1:]).searchsorted(defaults.clip(upper=pd.Timestamp(day)))
+        # One that is dated earlier and has only now come to light counts in the last month that was known.
+        month = pd.to_datetime(limits).searchsorted(defaults.clip(upper=pd.Timestamp(day)))
+        late, *counts = np.bincount(month, minlength=len(limits)).tolist()
         covered = [coverage.days(start, end) for start, end in pairwise(limits)]
         return replace(
             self,
             ends=[*self.ends, *(end.isoformat() for end in limits[1:])],
-            defaults=[*self.defaults, *np.bincount(month, minlength=len(covered)).tolist()],
+            defaults=[*self.defaults[:-1], self.defaults[-1] + late, *counts],
             expected=[*self.expected, *(monthly * days / DAYS_A_MONTH for days in covered)],
         )
 

@@ -55,6 +55,7 @@ def test_a_run_is_judged_out_of_time_and_written_back(market, run, scene, histor
     assert written.index.intersection(history.at().relation("DEFAULTED")["head"]).empty
     assert set(run.table("heldout")["date"]) == {pd.Timestamp("2024-05-01")}
     assert 0.3 < written["pd"].mean() / run.metrics["test"]["base_rate"] < 3
+    assert run.table("knowledge").set_index("feature")["factor"]["parent_default"] > 1.5
     assert set(run.metrics["baselines"]) == {"logistic", "agency", "without graph"}
     assert any("The graph" in note for note in run.notes) and any("LOCATED_IN" in note for note in run.notes)
 
