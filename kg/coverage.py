@@ -34,10 +34,6 @@ class Coverage:
         """Whether every default from ``start`` to ``end`` is on record."""
         return any(first <= start and end <= last for first, last in self.periods)
 
-    def days(self, start: date, end: date) -> int:
-        """How many of the days after ``start`` and up to ``end`` are on record."""
-        return sum(max((min(last, end) - max(first, start)).days, 0) for first, last in self.periods)
-
     def gaps(self) -> list[tuple[date, date]]:
         """The last day before each gap, and the first day after it."""
         return [(earlier[1], later[0]) for earlier, later in pairwise(self.periods)]

@@ -14,7 +14,7 @@ from kg.dates import day_of
 from kg.errors import StoreError
 from kg.findings import Finding
 from kg.schema import ALWAYS, EDGE_TYPES, NODES, RELATIONS, VALUE_LABELS, WRITTEN_BACK, EdgeType, ValueType
-from kg.snapshot import Snapshot
+from kg.snapshot import Snapshot, digest
 from kg.store import cache, ledger
 from kg.store.connection import Store
 from kg.store.reader import Reader, typed
@@ -40,6 +40,14 @@ class History:
         """The periods for which defaults are on record."""
         spans = ((source.defaults_from, source.defaults_until) for source in self.sources)
         return Coverage.of((first, last) for first, last in spans if first and last)
+
+    def fingerprint(self) -> str:
+        """A digest of all that any snapshot of it could hold."""
+        frames: list[tuple[object, pd.DataFrame]] = [*self.nodes.items(), *self.edges.items()]
+        for label, changes in self.earlier.items():
+            frames += [((label, name), versions) for name, versions in changes.items()]
+        findings = [repr((source.exported, source.findings)) for source in self.sources if source.findings]
+        return digest([*frames, ("sources", pd.DataFrame([str(self.coverage), *findings]))])
 
     def at(self, as_of: date | str | None = None) -> Snapshot:
         """What was known at the end of the day ``as_of`` (default today), and had not ended by then."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import inspect
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import wraps
@@ -90,12 +90,7 @@ class Snapshot:
 
     def fingerprint(self) -> str:
         """A digest of the contents, equal for equal snapshots whatever the order of loading."""
-        digest = hashlib.sha256()
-        for name, frame in [*self.nodes.items(), *self.edges.items()]:
-            if len(frame):
-                digest.update(repr((name, list(frame.columns))).encode())
-                digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return digest([*self.nodes.items(), *self.edges.items()])
 
     def to_pyg(self) -> HeteroData:
         """A PyG graph: ``ids``, ``x`` and ``columns`` per label, and ``edge_index`` per edge type."""
@@ -114,6 +109,15 @@ class Snapshot:
         from kg.exporters import to_networkx
 
         return to_networkx(self)
+
+
+def digest(named_frames: Iterable[tuple[object, pd.DataFrame]]) -> str:
+    found = hashlib.sha256()
+    for name, frame in named_frames:
+        if len(frame):
+            found.update(repr((name, list(frame.columns))).encode())
+            found.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+    return found.hexdigest()[:16]
 
 
 def remembered(view: _View) -> _View:

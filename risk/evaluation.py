@@ -90,7 +90,8 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
         results["graph"] = _graph_verdict(metrics.auc_gain(y, scores["test"], scores[_NO_GRAPH], groups))
         notes.append(results["graph"]["verdict"])
     elif not model.uses_graph:
-        notes.append(f"{model.name} does not use the graph.")
+        known = ", except for defaults among a firm's relatives" * isinstance(data.task, ForwardTask)
+        notes.append(f"{model.name} does not use the graph{known}.")
     shown = {model.name: scores["test"]} | {name: scores[name] for name in rivals}
     tables = _tables(cases, shown, data.classes)
     return Evaluation(results, tables, notes, predictor if given else None)

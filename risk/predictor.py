@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from kg.coverage import Coverage
 from kg.errors import InputError, ModelUnavailable
 from kg.snapshot import Snapshot
 from risk import models, predictor_file
@@ -105,8 +104,7 @@ class Predictor:
         """A scene again, from its :meth:`Scene.tables`."""
         if self.forecast is None:
             return Scene(tables, as_of, self)
-        coverage = Coverage.of(tables["coverage"].itertuples(index=False))
-        forecast = self.forecast.on(as_of, tables["defaults"], coverage)
+        forecast = self.forecast.on(as_of, tables["defaults"])
         return Scene(tables, as_of, replace(self, forecast=forecast))
 
     def save(self, folder: Path) -> None:

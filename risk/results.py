@@ -7,7 +7,7 @@ from kg.schema import NODES
 from kg.snapshot import Snapshot
 from kg.views.flags import flag_keys, flags
 from risk import implied, runs
-from risk.datasets.building import largest_cohort
+from risk.datasets.cohorts import largest_cohort
 from risk.datasets.dataset import Dataset
 from risk.day_scores import day_scores
 from risk.features import declared

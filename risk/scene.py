@@ -50,7 +50,6 @@ def _news(snapshot: Snapshot, task: ForwardTask, reading: Reading) -> dict[str, 
     return {
         "flags": flags(as_read(snapshot, reading)),
         "defaults": task.counted(snapshot)[["head", "date"]].rename(columns={"head": "id"}),
-        "coverage": pd.DataFrame(snapshot.coverage.periods, columns=["first", "last"]),
     }
 
 

@@ -31,6 +31,8 @@ def read_word(kind: str, cell: object) -> str | bool | None:
     found = word(kind, clean_name(words))
     if found is None and kind in _CLOSED:
         raise ValueError(f"is not understood as one of {', '.join(WORDS[kind])}")
+    if found == "unaudited":
+        return None
     if kind == "flag":
         return found == "yes"
     return found or (words.upper() if kind == "currency" else words.casefold())

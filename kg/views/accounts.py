@@ -2,14 +2,25 @@
 
 import pandas as pd
 
+from kg.columns import among
+from kg.schema import NODES
 from kg.snapshot import Snapshot, remembered
 from kg.views.tables import statements
 
 
 @remembered
 def newest_periods(snapshot: Snapshot) -> pd.Series:
-    """The last day of each firm's newest statement, by id."""
-    return statements(snapshot, []).groupby("head")["period_end"].max()
+    """The last day of each firm's newest statement, by id. A fragment does not count."""
+    rows = statements(snapshot, [])
+    return rows[~among(rows["tail"], _fragments(snapshot))].groupby("head")["period_end"].max()
+
+
+def _fragments(snapshot: Snapshot) -> pd.Index:
+    """The statements with under a quarter of the usual number of figures, such as just an audit opinion."""
+    nodes = snapshot.nodes["Statement"]
+    figures = nodes.columns.difference(["known_from", *NODES["Statement"].properties])
+    counts = sum((nodes[name].notna() for name in figures), pd.Series(0, nodes.index))
+    return nodes.index[(counts == 0) | (counts < counts[counts > 0].median() / 4)]
 
 
 @remembered

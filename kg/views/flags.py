@@ -30,12 +30,13 @@ _COLUMNS = {
     "detail": "str",
     "party": "str",
     "agency": "str",
+    "bond": "str",
 }
 _MODIFIED_OPINIONS = ("qualified", "adverse", "disclaimer")
 #: A group can have thousands of members, so each is told of only so many defaults: the newest.
 _MOST_MEMBERS = 5
 #: A firm that has outlived a fellow member's last default by so long did not fall with it.
-_CONTAGIOUS = pd.DateOffset(years=3)
+CONTAGIOUS_MONTHS = 36
 
 
 @remembered
@@ -43,8 +44,8 @@ def flags(snapshot: Snapshot) -> pd.DataFrame:
     """A row for each firm's ``id``, ``flag`` and cause, the gravest first.
 
     ``date`` is that of the grade, the accounts or the default. ``detail`` is the worst grade, with its
-    ``agency``; the opinion; or the name of the firm in default, whose id is in ``party``. A parent is not
-    also flagged as a group member.
+    ``agency`` and perhaps the ``bond`` that has it; the opinion; or the name of the firm in default, whose id
+    is in ``party``. A parent is not also flagged as a group member.
     """
     failed = in_default(snapshot)["date"]
     graded, equity, audited = worst_grades(snapshot), newest_equity(snapshot), newest_opinions(snapshot)
@@ -89,9 +90,8 @@ def _failed_parties(snapshot: Snapshot, failed: pd.Series) -> dict[str, pd.DataF
 
     group = groups(snapshot)["uid"]
     last = defaults(snapshot).groupby("head")["date"].max()[failed.index]
-    recent = failed[last > pd.Timestamp(snapshot.as_of) - _CONTAGIOUS].sort_values(
-        ascending=False, kind="stable"
-    )
+    lapsed = pd.Timestamp(snapshot.as_of) - pd.DateOffset(months=CONTAGIOUS_MONTHS)
+    recent = failed[last > lapsed].sort_values(ascending=False, kind="stable")
     newest = group[recent.index].rename_axis("party").reset_index()
     members = group.rename_axis("id").reset_index().merge(newest.groupby("uid").head(_MOST_MEMBERS))
     members = members.merge(above, how="left", indicator=True)

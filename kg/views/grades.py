@@ -2,9 +2,12 @@
 
 import pandas as pd
 
+from kg.columns import among
 from kg.readers.grades import SCALES
 from kg.snapshot import Snapshot, remembered
+from kg.views.special import special_issuers
 from kg.views.tables import joined
+from kg.views.ties import has_ended
 
 #: The agencies' common long-term scale comes first; a firm graded only on another shows that one.
 _SHOWN_SCALES = ("long", "chinabond")
@@ -22,7 +25,7 @@ LETTERS = {
     **{"AAA+": 1, "AAA-": 1, "AA(2)": 4, "CC+": 20, "CC-": 20, "C+": 21, "C-": 21},
 }
 #: An outlook counts as part of a notch, so that no change of it outweighs a downgrade.
-_LEANINGS = {"negative": 0.75, "positive": -0.2}
+_LEANINGS = {"negative": 0.75, "watch": 0.75, "positive": -0.2}
 #: An agency's grade stands this long beside the newer grades of other agencies.
 _STANDS = pd.DateOffset(years=2)
 
@@ -66,12 +69,15 @@ def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
 
     So one agency's downgrade cannot hide another's lower grade. ``letter`` is its place in :data:`LETTERS`,
     ``below`` its notches below an ordinary grade, outlook included, and ``distress`` is whether it is that.
+    A distress grade of a firm's running ``bond`` counts as its own.
     """
     rows = grades(snapshot, label)
     rows = rows[rows["scale"].isin(list(LONG_SCALES))]
     is_current = ~rows.duplicated(["head", "scale"], keep="last")
     is_agencys_last = ~rows.duplicated(["head", "scale", "agency"], keep="last")
     rows = rows[is_current | (is_agencys_last & (rows["date"] > pd.Timestamp(snapshot.as_of) - _STANDS))]
+    if label == "Company":
+        rows = pd.concat([rows, _of_distressed_bonds(snapshot)], ignore_index=True)
     rows = rows.assign(leaning=rows["outlook"].map(_LEANINGS).astype(float).fillna(0))
     rows = rows.sort_values(["notch", "leaning"]).drop_duplicates(["head", "scale"], keep="last")
     letter = rows["grade"].map(LETTERS).astype(float)
@@ -79,6 +85,18 @@ def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     distress = rows["scale"].map({scale: LETTERS[grade] for scale, (_, grade) in LONG_SCALES.items()})
     below = letter + rows.pop("leaning") - ordinary.astype(float)
     return rows.assign(letter=letter, below=below, distress=letter >= distress.astype(float))
+
+
+def _of_distressed_bonds(snapshot: Snapshot) -> pd.DataFrame:
+    """Not for a bank or a broker, which may be the issuer of a junior or a packaged note."""
+    bonds = snapshot.nodes["Bond"]
+    rows = worst_grades(snapshot, "Bond").query("distress").rename(columns={"head": "tail"})
+    rows = rows[~among(rows["tail"], bonds.index[has_ended(snapshot)])]
+    rows["bond"] = rows["tail"].map(bonds["name"]).astype("str").fillna(rows["tail"])
+    if rows.empty:
+        return rows.rename(columns={"tail": "head"})
+    rows = rows.merge(joined(snapshot, "Company", "ISSUED", "Bond")[["head", "tail"]]).drop(columns="tail")
+    return rows[~among(rows["head"], special_issuers(snapshot).index)]
 
 
 @remembered

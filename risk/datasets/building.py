@@ -10,27 +10,21 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from kg.dated import each_at
 from kg.errors import InputError
-from kg.findings import Finding
 from kg.history import History
-from kg.leaks import leaks
-from kg.schema import RELATIONS
 from kg.snapshot import Snapshot
 from kg.views.days import chosen_day
+from risk.datasets.cohorts import Cohorts
 from risk.datasets.dataset import Dataset
 from risk.datasets.describing import Links, Reading, describe, describe_dated
+from risk.datasets.screening import case_leaks
 from risk.datasets.splits import LEAST_ISSUERS, fixed_test, rare_issuers, splits
 from risk.features.hiding import require_known
-from risk.survival.follow_up import defaulted_within
 from risk.tasks import ForwardTask, LabelTask, RatingTask, Task, load_task
 from risk.tasks.base import TooFewDefaults
 
 if TYPE_CHECKING:
     from kg.graph import Graph
-
-#: The most cases in one cohort, and in all together.
-_LARGEST_COHORT, _MOST_CASES = 40_000, 320_000
 
 
 def dataset(
@@ -76,7 +70,8 @@ def every_case(
     if isinstance(task, LabelTask):
         task = task.with_classes(snapshot)
     if isinstance(task, ForwardTask):
-        cases, found = _cohorts(history, snapshot, task)
+        cohorts = Cohorts(history, snapshot, task)
+        cases, found = cohorts.cases()
         _require_outcomes(cases, task)
         # The window of the cohort before the test reaches into the test's.
         test_days = cases.loc[fixed_test(cases, task) & test, "date"].dt.date.unique()
@@ -89,42 +84,20 @@ def every_case(
             snapshot = history.at(snapshot.as_of)
         cases = _labelled(snapshot, task)
         _require_outcomes(cases, task)
-        seen = every_leak = _leaks(history, snapshot, cases[~fixed_test(cases, task)], task)
+        seen = every_leak = case_leaks(history, snapshot, cases[~fixed_test(cases, task)], task)
 
     hidden = tuple(sorted({*task.hide, *task.gives_away, *(leak.subject for leak in seen)}))
     reading = Reading(task, hidden, links, years, seed)
-    data = Dataset.concat([part.within(hops) for part in _described(history, snapshot, cases, reading)])
+    if isinstance(task, ForwardTask):
+        parts = [cohorts.described(cohort, reading, hops) for _, cohort in cases.groupby("date")]
+    else:
+        parts = [part.within(hops) for part in _described(history, snapshot, cases, reading)]
+    data = Dataset.concat(parts)
+    del parts
     one_each = {leak.subject: leak for leak in reversed(every_leak)}
     return replace(
         data, cases=data.cases.assign(split=splits(data.cases, task, seed)), leaks=tuple(one_each.values())
     )
-
-
-def _cohorts(
-    history: History, snapshot: Snapshot, task: ForwardTask
-) -> tuple[pd.DataFrame, dict[date, list[Finding]]]:
-    """The cases of every cohort, and the leaks that each shows."""
-    parts, found, starts = [], {}, task.cohort_dates(snapshot)
-    for start in starts:
-        then = history.at(start)
-        cases = _sampled(task.followed(then, snapshot), largest_cohort(len(starts)))
-        cases = cases.assign(
-            group=task.groups(then, cases.index), warned=task.warnings(cases.index, start, snapshot)
-        )
-        cases = cases.reset_index().assign(date=pd.Timestamp(start), given=None)
-        parts.append(cases.assign(y=defaulted_within(cases, task.horizon_months)))
-        found[start] = _leaks(history, then, parts[-1], task)
-        del then  # on a large graph, a snapshot is gigabytes
-    return pd.concat(parts, ignore_index=True), found
-
-
-def largest_cohort(cohorts: int) -> int:
-    """Among so many cohorts, a larger one than this is represented by a random sample."""
-    return min(_LARGEST_COHORT, _MOST_CASES // cohorts)
-
-
-def _sampled(cohort: pd.DataFrame, most: int) -> pd.DataFrame:
-    return cohort.sample(most, random_state=0).sort_index() if len(cohort) > most else cohort
 
 
 def _labelled(snapshot: Snapshot, task: LabelTask | RatingTask) -> pd.DataFrame:
@@ -143,32 +116,11 @@ def _labelled(snapshot: Snapshot, task: LabelTask | RatingTask) -> pd.DataFrame:
 def _described(
     history: History, snapshot: Snapshot, cases: pd.DataFrame, reading: Reading
 ) -> Iterator[Dataset]:
-    if isinstance(reading.task, ForwardTask):
-        for day, cohort in cases.groupby("date"):
-            yield describe(history.at(day), cohort, reading)[0]
-        return
     dated = cases["date"].notna()
     if dated.any():
         yield from describe_dated(history, cases[dated], reading)
     if not dated.all():
         yield describe(snapshot, cases[~dated], reading)[0]
-
-
-def _leaks(history: History, snapshot: Snapshot, cases: pd.DataFrame, task: Task) -> list[Finding]:
-    """The inputs that give the outcomes of these cases away, of the nodes themselves or of their issuers."""
-    if len(task.classes) > 2 or cases.empty:
-        return []
-    today, found = pd.Timestamp(snapshot.as_of), []
-    cases = cases.fillna({"date": today})
-    for label, key in {"Company": "group", task.node: "id"}.items():
-        nodes = cases.groupby(key).agg(y=("y", "max"), date=("date", "max"))
-        known, ids = snapshot, nodes.index
-        if (nodes["date"] < today).any():
-            # Later facts could mask a leak, or look like one, so each node is seen as on its last case's day.
-            copies = each_at(history, label, nodes.reset_index(names="id"), RELATIONS)
-            known, ids = replace(copies, findings=snapshot.findings), copies.nodes[label].index[: len(nodes)]
-        found += leaks(known, label, nodes["y"].set_axis(ids) == 1)
-    return [leak for leak in found if leak.subject not in task.gives_away]
 
 
 def _require_outcomes(cases: pd.DataFrame, task: Task) -> None:

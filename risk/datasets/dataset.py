@@ -80,6 +80,11 @@ class Dataset:
                 store[mask] = torch.tensor((self.cases["split"] == name).to_numpy())
         return data
 
+    def memory(self) -> int:
+        """In bytes."""
+        frames = [self.cases, self.table, *(vars(self.graph).values() if self.graph else ())]
+        return sum(int(frame.memory_usage().sum()) for frame in frames)
+
     def known_on(self, day: pd.Timestamp) -> Dataset:
         """A forward task's cohorts up to ``day``, with only the outcomes that had come to light by then."""
         assert isinstance(self.task, ForwardTask)

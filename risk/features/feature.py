@@ -118,6 +118,10 @@ def describes(label: str, *, last: bool = False) -> Callable[[Maker], Maker]:
     return register
 
 
+def makers() -> tuple[Maker, ...]:
+    return tuple(maker for registered in _MAKERS.values() for maker in registered)
+
+
 def own_columns(known: Known, label: str) -> Columns:
     """All that describes the cases themselves, before looking at any other firm.
 

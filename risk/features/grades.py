@@ -32,7 +32,7 @@ for _scale in SCALES.keys() - {"long"}:
         reads=("RATED",),
     )
 
-_OUTLOOKS = {"positive": -1, "stable": 0, "negative": 1}
+_OUTLOOKS = {"positive": -1, "stable": 0, "negative": 1, "watch": 1}
 
 
 @describes("Company")

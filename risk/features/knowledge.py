@@ -8,7 +8,7 @@ import pandas as pd
 
 from kg.snapshot import Snapshot
 from kg.views.accounts import newest_opinions, newest_periods
-from kg.views.flags import FLAGS
+from kg.views.flags import CONTAGIOUS_MONTHS, FLAGS
 from kg.views.grades import worst_grades
 from risk.features.events import DAYS_A_MONTH, RECENT_MONTHS
 from risk.features.feature import Columns, Feature, declare
@@ -71,10 +71,13 @@ def flag_columns(flags: pd.DataFrame, firms: pd.Series, today: pd.Timestamp) -> 
     columns = {}
     for name, feature in _FLAGS.items():
         since = flags[flags["flag"] == name].groupby("id")["date"].max().reindex(firms).set_axis(firms.index)
-        columns[feature] = since.notna()
+        months = (today - since).dt.days / DAYS_A_MONTH
+        # The flag of a group member's default lapses, and its weight has faded by then.
+        lapsing = ((CONTAGIOUS_MONTHS - months) / 12).clip(0, 1)
+        columns[feature] = lapsing if name == "group_default" else since.notna()
         if feature.others:
-            fresh = 1 - (today - since).dt.days / DAYS_A_MONTH / RECENT_MONTHS
-            columns[feature.aspect("recent", "近期", prior=feature.prior / 2)] = fresh.clip(lower=0)
+            fresh = (1 - months / RECENT_MONTHS).clip(lower=0)
+            columns[feature.aspect("recent", "近期", prior=feature.prior / 2)] = fresh
     return columns
 
 

@@ -1,8 +1,9 @@
 """Features from financial statements: each figure, its change over a year, and its trend over three.
 
 A balance comes from the newest statement that has it, and all else from the newest annual one. A ratio is
-worked out within one statement, and a change runs up to the statement that gives the figure. A statement in
-another currency than most gives its ratios, and no amounts.
+worked out within one statement, and a change runs up to the statement that gives the figure. What a partial
+annual statement lacks comes from the year before. A statement in another currency than most gives its
+ratios, and no amounts.
 """
 
 import numpy as np
@@ -31,6 +32,8 @@ _TREND_YEARS = 3
 _CHANGES = ((1, CHANGE, "一年变化"), (_TREND_YEARS, "trend", "三年变化"))
 #: A longer record counts as this long, so that the count does not simply grow with the calendar.
 _RECORD_YEARS = 6
+#: An annual statement is partial if it has under this share of the figures of the one before.
+_PARTIAL = 0.75
 _HALF_A_YEAR = pd.Timedelta(days=185)
 
 
@@ -52,8 +55,12 @@ class _Accounts:
         self._ids = known.cases["id"]
         self._annual = self.rows.loc[self.rows["months"].fillna(12) == 12, "head"]
         self._years_back = self._annual.groupby(self._annual).cumcount(ascending=False)
-        self.last_year = self.annual(0)
-        self.newest = self._by_case(self.rows["head"].drop_duplicates(keep="last"))
+        self.last_year, self._year_before = self.annual(0), self.annual(1)
+        counts = filed.count(axis="columns")[self._annual.index]
+        partial = counts < _PARTIAL * counts.groupby(self._annual).shift()
+        self._is_partial = np.append(partial.reindex(self.rows.index, fill_value=False), False)
+        self._newest = self.rows.loc[~self._is_partial[:-1], "head"].drop_duplicates(keep="last")
+        self.newest = self._by_case(self._newest)
 
     def annual(self, back: int) -> np.ndarray:
         """Each case's annual statement so many before its last."""
@@ -62,7 +69,7 @@ class _Accounts:
     def before_newest(self, years: int) -> np.ndarray:
         """Each case's statement nearest to so many years before its newest one."""
         ends = self.rows[["head", "period_end"]].reset_index(names="row")
-        newest = ends.drop_duplicates("head", keep="last").drop(columns="row")
+        newest = ends.loc[self._newest.index].drop(columns="row")
         then = newest["period_end"] - pd.DateOffset(years=years)
         wanted = newest.assign(period_end=then.astype(ends["period_end"].dtype))
         found = pd.merge_asof(
@@ -73,14 +80,21 @@ class _Accounts:
     def interim(self, name: str) -> np.ndarray:
         """For which cases this figure comes from an interim statement."""
         has_it = ~np.isnan(self.values[name][self.newest])
-        return (self.newest != self.last_year) & has_it & is_balance(self.features[name])
+        return (self.newest > self._annual_source(name)) & has_it & is_balance(self.features[name])
 
     def source(self, name: str) -> np.ndarray:
         """Each case's statement that gives this figure."""
-        return np.where(self.interim(name), self.newest, self.last_year)
+        return np.where(self.interim(name), self.newest, self._annual_source(name))
+
+    def a_year_behind(self, name: str) -> np.ndarray:
+        """For which cases the last annual statement is a partial one without this figure."""
+        return self._is_partial[self.last_year] & np.isnan(self.values[name][self.last_year])
 
     def years_on_record(self) -> np.ndarray:
         return self._annual.value_counts().reindex(self._ids, fill_value=0).to_numpy()
+
+    def _annual_source(self, name: str) -> np.ndarray:
+        return np.where(self.a_year_behind(name), self._year_before, self.last_year)
 
     def _by_case(self, firms: pd.Series) -> np.ndarray:
         """From one firm for each of some rows to one row for each case."""
@@ -92,11 +106,12 @@ def figures(known: Known) -> Columns:
     accounts = _Accounts(known)
     if accounts.rows.empty:
         return {}
-    annual = [accounts.annual(back) for back in range(max(known.years, _TREND_YEARS + 1))]
+    filings = np.array([accounts.annual(back) for back in range(max(known.years, _TREND_YEARS + 1) + 1)])
     before_interim = {years: accounts.before_newest(years) for years in (1, _TREND_YEARS)}
     columns = {}
     for name, feature in accounts.features.items():
         values, interim = accounts.values[name], accounts.interim(name)
+        annual = np.where(accounts.a_year_behind(name), filings[1:], filings[:-1])
         columns[feature] = now = values[accounts.source(name)]
         for years, en, zh in () if is_plain_share(feature) else _CHANGES:
             then = values[np.where(interim, before_interim[years], annual[years])]
@@ -106,7 +121,7 @@ def figures(known: Known) -> Columns:
             else:
                 columns[feature.aspect(en, zh)] = now - then
         if has_record(feature):
-            columns |= _record(feature, values[np.array(annual[:_TREND_YEARS])])
+            columns |= _record(feature, values[annual[:_TREND_YEARS]])
         for back in range(1, known.years if name in accounts.filed else 1):
             columns[earlier(feature, back)] = values[annual[back]]
     opinions = accounts.rows["audit_opinion"].map(OPINIONS).astype(float)

@@ -20,9 +20,9 @@ THEMES = {
 #: The features whose theme does not follow from what they read.
 _BY_NAME = {
     "audit": ("audit_opinion", "late_accounts"),
-    "liquidity": ("bonds_due", "last_issue"),
+    "liquidity": ("bonds_due", "last_issue", "last_spread"),
     "leverage": ("bonds", "negative_equity"),
-    "ratings": ("distress_grade", "last_spread"),
+    "ratings": ("distress_grade",),
     "group": ("ties", "parent_default", "guarantor_default", "group_default"),
     "size": ("registered_capital",),
     "ownership": ("ownership", "listed", "admin_level"),

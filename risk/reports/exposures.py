@@ -134,7 +134,8 @@ def exposure(
 def _origin_of_pds(scoring: Scoring | None, day: date) -> list[str]:
     if scoring is None:
         return [f"No run had scored the issuers by {day}. `kg watchlist --as-of {day}` makes one."]
-    origin = f"PDs are from run {scoring.run.id}, for the facts of {scoring.scored_on}."
+    within = f"of default within {scoring.outlook.months} months, " if scoring.outlook else ""
+    origin = f"PDs are {within}from run {scoring.run.id}, for the facts of {scoring.scored_on}."
     return [origin, *filter(None, [scoring.warning])]
 
 

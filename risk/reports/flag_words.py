@@ -30,14 +30,16 @@ _NO_DATE = ("an unknown date", "未知日期")
 def flag_words(rows: pd.DataFrame, *, chinese: bool = False) -> pd.Series:
     """A sentence, with no full stop, for each of the ``rows`` of :func:`kg.views.flags.flags`."""
 
-    def sentence(flag: str, detail: str, agency: str, day: pd.Timestamp) -> str:
+    def sentence(flag: str, detail: str, agency: str, bond: str, day: pd.Timestamp) -> str:
         if chinese and flag == "audit_opinion":
             detail = _OPINIONS_ZH[detail]
         if not formats.missing(agency):
             detail = f"{agency}评为 {detail}" if chinese else f"{detail} from {agency}"
+        if not formats.missing(bond):
+            detail = f"债券 {bond} {detail}" if chinese else f"{detail} on its bond {bond}"
         return _SENTENCES[flag][chinese].format(detail=detail, date=formats.day(day) or _NO_DATE[chinese])
 
-    parts = rows.reindex(columns=["flag", "detail", "agency", "date"]).itertuples(index=False)
+    parts = rows.reindex(columns=["flag", "detail", "agency", "bond", "date"]).itertuples(index=False)
     return pd.Series([sentence(*part) for part in parts], rows.index, dtype="str")
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from kg.snapshot import Snapshot
+from kg.views.accounts import newest_periods
 from kg.views.defaults import first_defaults, in_default
 from kg.views.grades import ratings
 from kg.views.peers import industries, peer_groups, regions
@@ -17,10 +18,8 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
     """One row for each firm, indexed by id. A firm whose default has cured has no ``defaulted``."""
     firms = snapshot.nodes["Company"]
     ownership = joined(snapshot, "Company", "HAS_CATEGORY", "Category").query("kind == 'ownership'")
-    filed = statements(snapshot, ["net_assets", "currency"])
-    filed["net_assets"] = filed["net_assets"].where(in_yuan(filed))
-    accounts = filed.groupby("head")[["period_end", "net_assets"]].last()
-    age = pd.Timestamp(snapshot.as_of) - accounts["period_end"]
+    filed, newest = statements(snapshot, ["net_assets", "currency"]), newest_periods(snapshot)
+    age = pd.Timestamp(snapshot.as_of) - newest
     rated, failed = ratings(snapshot), in_default(snapshot)
     columns = {
         "name": firms["name"].fillna(firms.index.to_series()),
@@ -28,9 +27,9 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
         "industry": industries(snapshot),
         "region": regions(snapshot),
         "peer_group": peer_groups(snapshot),
-        "statement": accounts["period_end"],
+        "statement": newest,
         "data_age_months": (age.dt.days / DAYS_A_MONTH).round(),
-        "net_assets": accounts["net_assets"],
+        "net_assets": filed["net_assets"].where(in_yuan(filed)).groupby(filed["head"]).last(),
         "rating": rated["grade"],
         "agency": rated["agency"],
         "rated_on": rated["date"],

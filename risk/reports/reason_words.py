@@ -80,7 +80,8 @@ def figure_clause(row: Any) -> Words:
         some = f"only {formats.count(years, 'annual statement')}" if years else "no annual statement"
         return Words(f"it has {some} on record", f"仅有 {years} 份年报" if years else "没有年报记录")
     if row.factor == "downgrades":
-        return Words(f"it was downgraded {row.value}", f"{_months_since(row.number)} 个月前评级被下调")
+        when = f"{months} 个月前" if (months := _months_since(row.number)) else "近日"
+        return Words(f"it was downgraded {row.value}", f"{when}评级被下调")
     if row.way == "unknown":
         what = "whether it is listed" if row.factor == "listed" else label
         return Words(f"{what} is not on record (peers {row.peers})", f"{zh}缺失（同业 {peers_zh}）")
@@ -160,7 +161,9 @@ def points(contribution: float, sign: str = "") -> str:
 
 def _value(factor: str, unit: str, value: Any, currency: str | None) -> str:
     if factor == "downgrades":
-        return f"{formats.count(_months_since(value), 'month')} ago" if value > 0 else "none"
+        months = _months_since(value)
+        when = f"{formats.count(months, 'month')} ago" if months else "in the last month"
+        return when if value > 0 else "none"
     return _CODES.get(factor, {}).get(value) or in_units(unit, value, currency)
 
 
@@ -168,7 +171,7 @@ def _months_since(downgrade: float) -> int:
     """A downgrade counts as 1 on its day, and fades evenly to 0."""
     from risk.features.events import RECENT_MONTHS
 
-    return max(round((1 - downgrade) * RECENT_MONTHS), 1)
+    return round((1 - downgrade) * RECENT_MONTHS)
 
 
 def _move(unit: str, size: float, sign: str = "") -> Words:

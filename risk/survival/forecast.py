@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from kg.columns import among
-from kg.coverage import Coverage
 from risk.datasets.dataset import Dataset
 from risk.features.knowledge import FLOORS
 from risk.learner import Learner
@@ -66,10 +65,10 @@ class Forecast:
             intensities=Intensities.restore(fields["intensities"]),
         )
 
-    def on(self, day: date, defaults: pd.DataFrame, coverage: Coverage) -> Forecast:
+    def on(self, day: date, defaults: pd.DataFrame) -> Forecast:
         """With the level of ``day``, by which these ``defaults`` (``id``, ``date``) were known."""
         days = defaults[among(defaults["id"], self.watched)].groupby("id")["date"].min()
-        level = self.intensities.level.on(day, days, coverage, self.monthly)
+        level = self.intensities.level.on(day, days, self.monthly)
         return replace(self, intensities=replace(self.intensities, level=level))
 
     def probabilities(self, data: Dataset, scores: np.ndarray, horizons: Sequence[int]) -> np.ndarray:

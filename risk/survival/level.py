@@ -15,7 +15,6 @@ from itertools import pairwise, product
 import numpy as np
 import pandas as pd
 
-from kg.coverage import Coverage
 from kg.dates import term_end
 from risk.features.events import DAYS_A_MONTH
 
@@ -41,6 +40,8 @@ class Level:
     seasons: list[float]
     #: The weight of each cycle. New defaults do not change these, so they can only raise the level.
     weights: list[float]
+    #: After the last day on record in training: the level that knows nothing since.
+    least: Level | None = None
 
     @classmethod
     def fit(cls, months: pd.DataFrame) -> Level:
@@ -56,10 +57,11 @@ class Level:
         """The day that it is known up to."""
         return date.fromisoformat(self.ends[-1])
 
-    def on(self, day: date, defaults: pd.Series, coverage: Coverage, monthly: float) -> Level:
-        """As of another ``day``. Unless that is earlier, it adds the dates of new ``defaults``.
+    def on(self, day: date, defaults: pd.Series, monthly: float) -> Level:
+        """As of another ``day``, with the dates of new ``defaults``, of which ``monthly`` were expected.
 
-        While defaults are on record, ``monthly`` are expected. Outside that, silence is no good news.
+        Nothing says whether a quiet month was one, or whether its defaults were not loaded. So new defaults
+        raise the level and quiet months bring it back, but never below where it would have drifted unseen.
         """
         if day < self.day:
             kept = max(int(np.searchsorted(self.ends, day.isoformat(), "right")), 1)
@@ -69,16 +71,12 @@ class Level:
         limits = [self.day]
         while limits[-1] < day:
             limits.append(min(term_end(self.day, len(limits)), day))
-        # One that is dated earlier and has only now come to light counts in the last month that was known.
-        month = pd.to_datetime(limits).searchsorted(defaults.clip(upper=pd.Timestamp(day)))
-        late, *counts = np.bincount(month, minlength=len(limits)).tolist()
-        covered = [coverage.days(start, end) for start, end in pairwise(limits)]
-        return replace(
-            self,
-            ends=[*self.ends, *(end.isoformat() for end in limits[1:])],
-            defaults=[*self.defaults[:-1], self.defaults[-1] + late, *counts],
-            expected=[*self.expected, *(monthly * days / DAYS_A_MONTH for days in covered)],
-        )
+        ends, blank = [*self.ends, *(end.isoformat() for end in limits[1:])], [0.0] * (len(limits) - 1)
+        unseen = replace(self, ends=ends, defaults=self.defaults + blank, expected=self.expected + blank)
+        month = pd.to_datetime(ends).searchsorted(defaults.clip(upper=pd.Timestamp(day)))
+        expected = [monthly * (end - start).days / DAYS_A_MONTH for start, end in pairwise(limits)]
+        counts = np.bincount(month, minlength=len(ends)) + unseen.defaults
+        return replace(unseen, defaults=counts.tolist(), expected=self.expected + expected, least=unseen)
 
     def ahead(self, months: int) -> np.ndarray:
         """The mean level in each of the coming months."""
@@ -86,7 +84,8 @@ class Level:
         fading = 0.5 ** ((np.arange(months)[:, None] + 0.5) / _HALF_LIVES)
         from_today = (chances * np.exp(fading[..., None] * _GRID)).sum(2)
         from_mean = np.exp((1 - fading) * _MEANS + (1 - fading**2) * _SPREADS**2 / 2)
-        return (from_today * from_mean) @ self.weights
+        means = (from_today * from_mean) @ self.weights
+        return np.maximum(means, self.least.ahead(months)) if self.least else means
 
     def surprises(self, months: int) -> np.ndarray:
         """Many draws of the coming months' mean level, each as a multiple of the mean of all."""

@@ -81,7 +81,9 @@ class ForwardTask(BaseTask):
         if self.node == "Company":
             ids = ids.union(_distressed(snapshot))
         else:
-            ids = ids[~among(ids, defaults(snapshot, "Bond")["head"])]
+            unjudged = self.model_copy(update={"node": "Company"}).unjudged(snapshot).index
+            failed = among(ids, defaults(snapshot, "Bond")["head"])
+            ids = ids[~failed & ~among(self.groups(snapshot, ids), unjudged)]
         return ids[~among(self.groups(snapshot, ids), in_default(snapshot).index)].sort_values().rename("id")
 
     def unjudged(self, snapshot: Snapshot) -> pd.Series:

@@ -10,6 +10,7 @@ import torch
 
 import risk
 from kg.errors import InputError
+from risk.features import feature
 from risk.tasks import parse_task
 from tests.conftest import clear
 
@@ -257,3 +258,20 @@ def test_cohorts_avoid_a_gap_in_the_record_of_defaults(histories):
     assert (days[0], days[-1], len(days)) == (date(2016, 6, 30), date(2019, 6, 30), 7)
     with pytest.raises(InputError, match="on record from 2016-01-10 to 2019-06-30 and from 2025"):
         task("forward").outcomes(history.at("2021-06-30"), snapshot)
+
+
+def test_cohorts_are_worked_out_again_when_a_fact_or_a_feature_is_new(histories, monkeypatch):
+    history, short = histories[0], task("forward", cohorts=2)
+    first = risk.dataset(history, short)
+    first.table["cash"] = 0.0
+    assert risk.dataset(history, short).table["cash"].min() > 0
+
+    accounts = history.nodes["Statement"]
+    doubled = replace(
+        history, nodes=history.nodes | {"Statement": accounts.assign(cash=2 * accounts["cash"])}
+    )
+    assert risk.dataset(doubled, short).table["cash"].equals(2 * risk.dataset(history, short).table["cash"])
+
+    monkeypatch.setitem(feature._MAKERS, "Company", dict(feature._MAKERS["Company"]))
+    feature.describes("Company")(lambda known: {feature.declared("month"): known.cases["date"].dt.month})
+    assert set(risk.dataset(history, short).table["month"]) == {6, 12}

@@ -117,9 +117,13 @@ def test_banks_and_firms_without_fresh_accounts_are_not_judged(graph):
     issuers = ["Stale", "Blank", "Cut", "财政部"]
     bonds = pd.DataFrame({"code": [f"{n}.IB" for n in range(4)], "issuer": issuers, "maturity": "2022-01-01"})
     cut = pd.DataFrame({"company": ["Cut"], "date": "2019-03-01", "rating": "CC"})
-    graph.load(accounts, bonds, cut, as_of="2019-06-30")
+    opinions = {"company": ["Stale", "Blank", "Late"], "period_end": "2018-12-31"}
+    opinions = pd.DataFrame(opinions | {"audit_opinion": ["标准无保留意见", "未经审计", "保留意见"]})
+    graph.load(accounts, bonds, cut, opinions, as_of="2019-06-30")
     task, snapshot = load_task(), graph.snapshot("2019-06-30")
     assert list(task.scored(snapshot)) == ["cut", "fresh", "late"]
+    late = features(graph.history(), "2019-06-30", "Late")
+    assert late[["total_assets", "audit_opinion"]].tolist() == [1e9, 2]
     assert task.unjudged(snapshot).to_dict() == {
         "blank": "no accounts",
         "stale": "stale accounts",

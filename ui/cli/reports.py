@@ -124,12 +124,13 @@ def _titled(title: str, rows: pd.DataFrame, most: int) -> str:
 def _exposure_text(result: Exposure, views: Mapping[str, pd.DataFrame]) -> str:
     from risk.reports.exposures import VIEWS
 
-    apart = f" That leaves out {formats.money(result.unscored)} that cannot be judged." * bool(
-        result.unscored
-    )
+    loss = f", with an expected loss of {formats.money(result.expected_loss)}."
+    if result.holdings["pd"].isna().all():
+        loss = ". None of it has a PD, so the expected loss is unknown."
+    elif result.unscored:
+        loss += f" That leaves out {formats.money(result.unscored)} that cannot be judged."
     parts = [
-        f"As of {result.as_of} we hold {formats.money(result.total)}, with an expected loss of "
-        f"{formats.money(result.expected_loss)}.{apart}",
+        f"As of {result.as_of} we hold {formats.money(result.total)}{loss}",
         *(frame_table(view) for view in views.values()),
     ]
     if (along := result.along_chains) is not None:

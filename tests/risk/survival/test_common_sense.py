@@ -1,7 +1,7 @@
 """Worse news never lowers a PD and no news never moves one, whatever the model. On a generated market."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from kg.readers.grades import SCALES
 from kg.views.flags import flags
 from kg.views.grades import worst_grades
 from kg.views.groups import parents
-from kg.views.tables import statements
+from kg.views.tables import joined, statements
 from kg.views.ties import ties_in_force
 from risk.datasets.building import every_case
 from risk.models import create
 from risk.predictor import Predictor
+from risk.reports.flag_words import flag_texts
 from risk.tasks import load_task
 from tests.conftest import clear
 
@@ -169,6 +170,27 @@ def test_a_disclaimed_audit_or_negative_equity_raises_a_pd(world, predictors, be
     )
     for name, curve in curves(predictors, after(graph, TODAY, insolvent)).items():
         assert (curve.loc[firms[20:]] > before[name].loc[firms[20:]]).all(axis=None), name
+
+
+def test_bad_news_in_a_row_of_its_own_does_not_displace_the_last_full_accounts(world, predictors):
+    graph, history = world
+    day, gbdt = date(2026, 4, 20), {"gbdt": predictors["gbdt"]}
+    before = curves(gbdt, history.at(day))
+    firms = before["gbdt"][12].drop(flags(history.at(day))["id"], errors="ignore").nlargest(10).index
+    rows = {"company": named(history.at(day), firms), "period_end": "2025-12-31", "published": day}
+    news = after(graph, day, pd.DataFrame(rows | {"audit_opinion": "保留意见"}))
+    assert_only_rises(before, curves(gbdt, news), firms)
+
+
+def test_a_bonds_distress_grade_is_its_issuers(world, predictors, before):
+    graph, history = world
+    bonds = joined(history.at(TODAY), "Company", "ISSUED", "Bond")
+    running = bonds["maturity"] > pd.Timestamp(TODAY)
+    bond = bonds[running & bonds["head"].isin(before["gbdt"][12].nsmallest(20).index)].iloc[0]
+    cut = pd.DataFrame({"code": [bond["code"]], "date": TODAY, "bond rating": "CC"})
+    news = after(graph, TODAY, cut)
+    assert predictors["gbdt"].scene(news).score([bond["head"]]).item() > 0.26
+    assert f"CC on its bond {bond['name']}" in flag_texts(flags(news))[bond["head"]]
 
 
 def test_a_missing_owner_or_figure_is_no_safety(data, predictors):

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg.coverage import Coverage
 from kg.dates import term_end
 from kg.views.grades import LETTERS
 from risk.datasets.dataset import Dataset
@@ -119,16 +118,20 @@ def test_a_market_without_a_cycle_keeps_its_long_run_level():
 
 def test_defaults_that_are_all_dated_at_year_ends_are_no_cycle():
     yearly = level(([0] * 11 + [24]) * 8)
-    later = yearly.on(date(2021, 11, 30), pd.Series(dtype="datetime64[s]"), Coverage(((END, date.max),)), 2.0)
+    later = yearly.on(date(2021, 11, 30), pd.Series(dtype="datetime64[s]"), 2.0)
     assert [each.ahead(12).mean() for each in (yearly, later)] == pytest.approx([1, 1], abs=0.15)
 
 
-def test_silence_lowers_the_level_only_while_defaults_are_on_record():
-    steady, none, day = level([2] * 48), pd.Series(dtype="datetime64[s]"), date(2021, 9, 30)
-    quiet, unwatched = (
-        steady.on(day, none, Coverage(((date(2017, 1, 1), last),)), 2.0) for last in (day, END)
-    )
-    assert quiet.ahead(1) < 0.6 and unwatched.ahead(1) == pytest.approx(1, abs=0.1)
+def test_silence_is_no_good_news_and_a_wave_fades():
+    steady, wave = level([2] * 48), pd.Series([pd.Timestamp("2021-01-20")] * 15)
+    quiet = steady.on(date(2021, 9, 30), wave[:0], 2.0)
+    fresh, faded = (steady.on(day, wave, 2.0) for day in (date(2021, 1, 31), date(2022, 1, 31)))
+    assert [quiet.ahead(1)[0], faded.ahead(1)[0]] == pytest.approx([1, 1], abs=0.1) and fresh.ahead(1) > 2
+
+
+def test_old_defaults_that_are_loaded_late_count_in_their_own_month():
+    steady, old = level([2] * 48), pd.Series([pd.Timestamp("2017-03-15")] * 20)
+    assert steady.on(END, old, 2.0).ahead(12) == pytest.approx(steady.ahead(12), rel=0.02)
 
 
 @settings(max_examples=20)
@@ -138,7 +141,7 @@ def test_one_more_default_never_lowers_the_level(days, another):
 
     def ahead(days):
         defaults = pd.Series(pd.Timestamp(END) + pd.to_timedelta(days, "D"))
-        return past.on(day, defaults, Coverage(((END, day),)), 2.0).ahead(60)
+        return past.on(day, defaults, 2.0).ahead(60)
 
     assert (ahead([*days, another]) >= ahead(days)).all()
 
