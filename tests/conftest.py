@@ -26,9 +26,8 @@ def pytest_collection_modifyitems(config, items):
     """Each process always gets the same tests in the same order, since they share its servers."""
     for item in items:
         package = item.path.relative_to(config.rootpath / "tests").parts[0]
-        item.add_marker(
-            pytest.mark.xdist_group("below" if package in ("kg", "embeddings", "gnn") else "above")
-        )
+        first = package in ("kg", "embeddings", "gnn", "test_docs.py")
+        item.add_marker(pytest.mark.xdist_group("first" if first else "second"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,6 +40,8 @@ def own_environment(tmp_path_factory):
         patch.setenv("KG_HEAP", "1g")
         # Servers that live for a minute spend more on Java's optimising compiler than it saves.
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        # Describing cohorts takes most of a small training. Commands in processes of their own use them all.
+        patch.setattr("risk.tasks.forward._MONTHS_OF_HISTORY", 60)
         yield
         LocalServer(tmp_path_factory.getbasetemp() / "default-home0").stop()
 

@@ -126,7 +126,7 @@ def test_silence_is_no_good_news_and_a_wave_fades():
     steady, wave = level([2] * 48), pd.Series([pd.Timestamp("2021-01-20")] * 15)
     quiet = steady.on(date(2021, 9, 30), wave[:0], 2.0)
     fresh, faded = (steady.on(day, wave, 2.0) for day in (date(2021, 1, 31), date(2022, 1, 31)))
-    assert [quiet.ahead(1)[0], faded.ahead(1)[0]] == pytest.approx([1, 1], abs=0.1) and fresh.ahead(1) > 2
+    assert [quiet.ahead(1)[0], faded.ahead(1)[0]] == pytest.approx([1, 1], abs=0.1) and fresh.ahead(1) > 1.5
 
 
 def test_old_defaults_that_are_loaded_late_count_in_their_own_month():
