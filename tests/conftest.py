@@ -26,7 +26,7 @@ def pytest_collection_modifyitems(config, items):
     """Each process always gets the same tests in the same order, since they share its servers."""
     for item in items:
         package = item.path.relative_to(config.rootpath / "tests").parts[0]
-        first = package in ("kg", "embeddings", "gnn", "test_docs.py")
+        first = package in ("kg", "embeddings", "gnn", "test_docs.py", "test_format_1.py")
         item.add_marker(pytest.mark.xdist_group("first" if first else "second"))
 
 

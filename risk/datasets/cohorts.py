@@ -33,7 +33,7 @@ class Cohorts:
 
     def cases(self) -> tuple[pd.DataFrame, dict[date, list[Finding]]]:
         """The cases of every cohort, and the leaks that each shows."""
-        key = (self._task, self._snapshot.as_of)
+        key = (self._task, self._snapshot.as_of, *self._starts)
         return self._memo.get(key, self._followed, lambda made: int(made[0].memory_usage().sum()))
 
     def described(self, cohort: pd.DataFrame, reading: Reading, hops: int) -> Dataset:

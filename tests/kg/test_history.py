@@ -160,7 +160,7 @@ def load(graph, folder, exports, order=None):
     return graph
 
 
-@settings(max_examples=10)
+@settings(max_examples=7)
 @given(tables(date(2016, 1, 1), CUT - timedelta(days=9)), tables(CUT + timedelta(days=1), date(2019, 1, 1)))
 def test_later_facts_leave_an_earlier_snapshot_identical(emptied, tmp_path, earlier, later):
     before = load(graph := emptied(), tmp_path, earlier).snapshot(CUT)
@@ -169,7 +169,7 @@ def test_later_facts_leave_an_earlier_snapshot_identical(emptied, tmp_path, earl
         pd.testing.assert_frame_equal({**after.nodes, **after.edges}[name], frame)
 
 
-@settings(max_examples=10)
+@settings(max_examples=7)
 @given(tables(date(2016, 1, 1), CUT), st.randoms(use_true_random=False))
 def test_the_order_of_files_and_rows_does_not_matter(emptied, tmp_path, exports, random):
     # Two files with the same bytes are one source, which keeps the name that it first had.

@@ -81,7 +81,8 @@ def test_later_facts_and_write_backs_do_not_move_a_score(market, history, run):
     pd.testing.assert_series_equal(before, after)
 
 
-def test_the_tested_model_is_the_one_that_could_have_been_trained_then(history):
+def test_the_tested_model_is_the_one_that_could_have_been_trained_then(history, monkeypatch):
+    monkeypatch.setattr("risk.tasks.forward._MONTHS_OF_HISTORY", 120)  # so that both reach back equally far
     settings = {"auxiliary": 0.5, "folds": 2}
     tested = risk.evaluate(history, "gbdt", as_of="2023-05-01", baselines=False, **settings).tables["heldout"]
     then = risk.fit(history, "gbdt", as_of=EARLIER, **settings).scene(history.at(EARLIER))
