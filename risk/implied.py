@@ -12,6 +12,7 @@ from kg.readers.grades import SCALES
 from kg.snapshot import Snapshot
 from kg.views.grades import LETTERS, ratings
 from risk.published import default_rates
+from risk.survival.outlook import with_hazard_times
 
 #: The published rates take CCC to C together, and so does this scale.
 GRADES = (*SCALES["long"][: LETTERS["B-"]], "CCC")
@@ -29,7 +30,7 @@ def long_run_pds(pds: pd.Series, level: float, flags: pd.DataFrame) -> pd.Series
     graded = flags[flags["flag"] == "distress_grade"]
     worst = graded["detail"].map(LETTERS).groupby(graded["id"]).max()
     floors = pd.Series(default_rates(worst, 12), worst.index).reindex(pds.index, fill_value=0)
-    return np.maximum(1 - (1 - pds) ** (1 / level), np.minimum(floors, pds))
+    return np.maximum(with_hazard_times(pds, 1 / level), np.minimum(floors, pds))
 
 
 def cut_points(long_run: pd.Series, agency: pd.Series) -> pd.DataFrame:

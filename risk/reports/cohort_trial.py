@@ -18,6 +18,7 @@ from risk.reports.cohort_days import months_apart
 from risk.reports.flag_words import flag_texts
 from risk.reports.profiles import profiles
 from risk.reports.validation import DEFAULTED, NOT_SCORED
+from risk.survival.outlook import Outlook, with_hazard_times
 
 if TYPE_CHECKING:
     from kg.history import History
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from risk.datasets.describing import Links
     from risk.predictor import Predictor
     from risk.scene import Scene
-    from risk.survival.outlook import Outlook
     from risk.tasks.forward import ForwardTask
 
 #: The column of scores that each kind of links gives, and what the report calls it.
@@ -155,7 +155,7 @@ def _drift(
 
 def _relative_risk(scene: Scene, ids: pd.Index) -> pd.Series:
     """The PDs without the market's level, whose moves are no drift of the firms."""
-    return 1 - (1 - scene.score(ids)) ** (1 / _outlook(scene, ids).level)
+    return with_hazard_times(scene.score(ids), 1 / _outlook(scene, ids).level)
 
 
 def _outlook(scene: Scene, ids: pd.Index) -> Outlook:

@@ -17,7 +17,7 @@ from risk.learner import Learner
 from risk.published import default_rates
 from risk.survival.doubts import Doubts
 from risk.survival.intensities import Intensities
-from risk.survival.outlook import Outlook
+from risk.survival.outlook import Outlook, with_hazard_times
 from risk.survival.relative import RelativeRisk
 
 
@@ -86,7 +86,7 @@ class Forecast:
         surprises = level.surprises(months)
         # However bad the year, a firm defaults only once.
         multiples = np.geomspace(surprises.min(), surprises.max(), 32)
-        means = [(1 - (1 - p) ** multiple).sum() for multiple in multiples]
+        means = [with_hazard_times(p, multiple).sum() for multiple in multiples]
         counts = random.poisson(np.interp(surprises, multiples, means)).clip(max=len(p))
         low, high = np.quantile(counts, [0.025, 0.975], method="inverted_cdf")
         coming = float(level.ahead(12).mean())

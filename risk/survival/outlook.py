@@ -1,6 +1,12 @@
 """How many defaults to expect."""
 
 from dataclasses import dataclass
+from typing import Any
+
+
+def with_hazard_times(pds: Any, multiple: float) -> Any:
+    """An array or Series of PDs, had their hazards been ``multiple`` times as high."""
+    return 1 - (1 - pds) ** multiple
 
 
 @dataclass(frozen=True)
