@@ -24,6 +24,13 @@ LETTERS = {
     **{grade: place for scale in ("moodys", "long") for place, grade in enumerate(SCALES[scale], 1)},
     **{"AAA+": 1, "AAA-": 1, "AA(2)": 4, "CC+": 20, "CC-": 20, "C+": 21, "C-": 21},
 }
+#: Every grade, for sorting: the letters, and then the grades of the other scales.
+BEST_FIRST = list(
+    dict.fromkeys(
+        sorted(dict.fromkeys([*SCALES["implied"], *LETTERS]), key=LETTERS.__getitem__)
+        + [grade for scale in SCALES.values() for grade in scale]
+    )
+)
 #: An outlook counts as part of a notch, so that no change of it outweighs a downgrade.
 _LEANINGS = {"negative": 0.75, "watch": 0.75, "positive": -0.2}
 #: An agency's grade stands this long beside the newer grades of other agencies.

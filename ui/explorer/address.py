@@ -3,14 +3,17 @@
 Each control here takes its value from the address, and writes a change straight back to it.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from kg.dates import as_date
+from kg.errors import InputError
 from kg.language import language, t
 from ui.explorer import workspace
 
@@ -18,6 +21,10 @@ T = TypeVar("T")
 
 #: What stays in the address from page to page.
 _KEPT = ("lang", "as_of")
+#: How the name of a table's page ends.
+PAGE = "_page"
+#: A browser counts exactly up to here.
+_LARGEST = 2**53 - 1
 
 
 def get(name: str) -> str:
@@ -30,47 +37,61 @@ def put(**values: str | Sequence[str] | None) -> None:
     st.query_params.from_dict({name: value for name, value in (now | values).items() if value})
 
 
+def choose(**values: str | Sequence[str] | None) -> None:
+    """As :func:`put`, for a change that brings other rows: each table turns to its first page."""
+    put(**{name: None for name in st.query_params if name.endswith(PAGE)} | values)
+
+
 def clear() -> None:
-    """Leave only the language."""
-    put(**{name: None for name in st.query_params if name != "lang"})
+    """Leave only the language and the date."""
+    put(**{name: None for name in st.query_params if name not in _KEPT})
+
+
+def query(**values: str) -> str:
+    """The end of a link to another page, from its question mark on."""
+    kept = {name: get(name) for name in _KEPT}
+    spelt = urlencode({name: value for name, value in (kept | values).items() if value})
+    return f"?{spelt}" if spelt else ""
 
 
 def go(page: str, **values: str) -> None:
     """From a callback: open another page."""
-    st.session_state["going"] = page, {name: get(name) for name in _KEPT if get(name)} | values
+    st.session_state["going"] = page, query(**values)
 
 
-def arrive(pages: Mapping[str, Any], here: str) -> None:
-    """Carry out a :func:`go`, and bring back what Streamlit's own menu drops from the address."""
-    if going := st.session_state.pop("going", None):
-        st.switch_page(pages[going[0]], query_params=going[1])
-    before, kept = st.session_state.pop("was", (here, {}))
-    if before != here and (dropped := {name: value for name, value in kept.items() if not get(name)}):
-        put(**dropped)
-        st.rerun()
-    st.session_state["was"] = here, {name: get(name) for name in _KEPT if get(name)}
+def going() -> tuple[str, str] | None:
+    """The page and query that :func:`go` asked for, once."""
+    return st.session_state.pop("going", None)
 
 
 def as_of() -> date:
-    """The day that the page is about."""
-    return as_date(get("as_of")) if get("as_of") else workspace.default_day()
+    """The day that the page is about. The frame shows it, and says so if the address holds no date."""
+    with suppress(InputError):
+        return as_date(get("as_of"))
+    return workspace.default_day()
 
 
-def day_control() -> None:
-    """The box for :func:`as_of`."""
-    _bind(
-        st.date_input,
-        "as_of",
-        as_of(),
-        lambda day: None if day in (None, workspace.default_day()) else day.isoformat(),
-        label=t("As of"),
-        value=None,
-        min_value=date.min,
-        max_value=date.max,
-        format="YYYY-MM-DD",
-        help=t("Show only what was known by the end of this day. Clear it for the latest."),
-        width=160,
-    )
+def day(label: str, name: str, *, resets: Sequence[str] = (), **options: Any) -> date | None:
+    """A box for a date other than :func:`as_of`. What is no date is an error, once the box is drawn."""
+    typed = text(label, name, resets=resets, **{"placeholder": t("YYYY-MM-DD"), "width": 160} | options)
+    return as_date(typed) if typed else None
+
+
+def number(label: str, name: str, *, default: Any = None, resets: Sequence[str] = (), **options: Any) -> Any:
+    """A whole number if ``default`` is one. The box shows ``default`` for what it could not hold."""
+    try:
+        value = (int if isinstance(default, int) else float)(get(name))
+    except ValueError:
+        value = math.nan
+    fits = options.get("min_value", -_LARGEST) <= value <= options.get("max_value", _LARGEST)
+    options |= {"label": label} | ({"value": None} if default is None else {})
+    if isinstance(default, int):
+        options.setdefault("step", 1)
+
+    def spell(typed: float | None) -> str | None:
+        return None if typed is None else f"{typed:.15g}"
+
+    return _bind(st.number_input, name, value if fits else default, spell, resets, **options)
 
 
 def text(label: str, name: str, *, resets: Sequence[str] = (), **options: Any) -> str:
@@ -155,6 +176,6 @@ def _mount(
         st.session_state[key] = now
 
     def changed() -> None:
-        put(**dict.fromkeys(resets), **{name: spell(st.session_state[key])})
+        choose(**dict.fromkeys(resets) | {name: spell(st.session_state[key])})
 
     return control(key=key, on_change=changed, **options)

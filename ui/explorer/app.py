@@ -1,18 +1,14 @@
-"""The frame around every page: the menu, the language, and errors as a sentence."""
-
-import logging
+"""The frame around every page: the bar, and errors as a sentence."""
 
 import streamlit as st
 
-from kg.errors import CreditGraphError, InputError
-from kg.language import language, speaking, t
-from ui.explorer import address, blocks, workspace
+from kg.language import speaking, t
+from ui.explorer import address, bar, blocks, workspace
 from ui.explorer.assets import asset
 from ui.explorer.views import chains, company, cypher, data, models, watchlist
-from ui.explorer.words import LANGUAGES, page_language
+from ui.explorer.words import page_language
 
-log = logging.getLogger(__name__)
-
+#: The menu. Its first page is the one that opens.
 _PAGES = {
     "watchlist": ("Watch-list", watchlist.show),
     "company": ("Company", company.show),
@@ -30,29 +26,30 @@ def main() -> None:
 
 def _frame() -> None:
     workspace.look_again()
+    first = next(iter(_PAGES))
     # A page gets no icon, since Streamlit would fetch it from Google for the browser's tab.
     pages = {
-        name: st.Page(show, title=t(title), url_path=name, default=name == "watchlist")
+        name: st.Page(show, title=t(title), url_path=name, default=name == first)
         for name, (title, show) in _PAGES.items()
     }
-    page = st.navigation(list(pages.values()), position="top")
-    address.arrive(pages, page.url_path)
+    page = st.navigation(list(pages.values()), position="hidden")
     st.set_page_config(f"{page.title} · creditgraph", asset("icon.svg"), layout="wide")
-    st.logo(asset("logo.svg"), size="large")
     st.html(f"<style>{asset('page.css')}</style>")
-    with st.container(key="language"):
-        options = {"default": language(), "label_visibility": "collapsed", "size": "small"}
-        address.choice(st.segmented_control, "Language", "lang", LANGUAGES, **options)
-    try:
+    going = address.going()
+    bar.show(pages, page, going)
+    if going:
+        return
+    with st.container():
+        blocks.failure()
+    drawn = False
+    with blocks.guard():
         if page is pages["data"] or not workspace.sources().empty:
             page.run()
         else:
             _welcome(page.title)
-    except CreditGraphError as error:
-        _failed(str(error), start_over=isinstance(error, InputError))
-    except Exception:
-        log.exception("The page %s failed", page.title)
-        _failed(t("This page failed. The terminal that runs `kg ui` has the details."), start_over=True)
+        drawn = True
+    if not drawn:
+        _ways_on()
 
 
 def _welcome(title: str) -> None:
@@ -61,9 +58,7 @@ def _welcome(title: str) -> None:
     st.button(t("Go to Data"), type="primary", on_click=address.go, args=("data",))
 
 
-def _failed(message: str, *, start_over: bool) -> None:
-    blocks.notice(message, "error")
-    if start_over:
-        st.button(t("Start this page again"), on_click=address.clear)
-    else:
+def _ways_on() -> None:
+    with st.container(horizontal=True):
         st.button(t("Try again"))
+        st.button(t("Start this page again"), on_click=address.clear)

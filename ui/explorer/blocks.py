@@ -4,17 +4,23 @@ Streamlit reads its own labels as Markdown, so anything that may hold a user's t
 which escape it.
 """
 
+import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from html import escape
 from typing import Any, Literal
 
 import streamlit as st
 
+from kg.errors import CreditGraphError
 from kg.language import language, speaking, t
 from ui.explorer.assets import asset
+from ui.explorer.words import page_language
 from ui.explorer.workspace import is_generated
+
+log = logging.getLogger(__name__)
 
 
 def heading(title: str, subtitle: str = "") -> None:
@@ -36,6 +42,51 @@ def notice(text: str, tone: Literal["info", "warning", "error", "success"] = "in
     """A sentence in a box, with `commands` set as code."""
     body = _with_code(text)
     st.html(f'<div class="kg-notice {tone}" role="{"alert" if tone == "error" else "status"}">{body}</div>')
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Show an error within the block in its place, and go on with the rest of the page."""
+    try:
+        yield
+    except Exception as error:
+        notice(_explained(error), "error")
+
+
+def attempt(action: Callable[..., object], *arguments: Any) -> None:
+    """For a callback, which runs outside the page: its error waits for :func:`failure`."""
+    with speaking(page_language()):
+        try:
+            action(*arguments)
+        except Exception as error:
+            st.session_state["failure"] = _explained(error)
+
+
+def failure() -> None:
+    """Why the last :func:`attempt` failed, until the next click."""
+    if message := st.session_state.pop("failure", None):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(message, "error")
+            st.button(t("Dismiss"), key="dismiss-failure")
+
+
+def confirm(label: str, question: str, action: Callable[[], object], key: str, **options: Any) -> None:
+    """A button that asks ``question`` before it runs ``action``. ``options`` are the button's."""
+    # A yes counts only for the question that was asked.
+    asked = st.session_state.pop(f"{key}-asked", None) == question
+
+    def ask() -> None:
+        st.session_state[f"{key}-asked"] = question
+
+    if not asked:
+        st.button(label, key=key, on_click=ask, **options)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(question, "warning")
+        st.button(
+            t("Yes, go ahead"), key=f"{key}-{question}", type="primary", on_click=attempt, args=(action,)
+        )
+        st.button(t("Cancel"), key=f"{key}-no")
 
 
 def output(lines: Iterable[str]) -> None:
@@ -71,7 +122,18 @@ def download(label: str, make: Callable[[], bytes | str], name: str, tip: str | 
 
 def component(name: str, key: str, data: Mapping[str, Any], on_pick: Callable[[Any], None]) -> None:
     """Mount ``static/<name>.js``. ``on_pick`` gets what it reports, before the page is drawn again."""
-    _renderer(name)(key=key, data=data, on_picked_change=lambda: on_pick(st.session_state[key]["picked"]))
+
+    def picked() -> None:
+        attempt(on_pick, st.session_state[key]["picked"])
+
+    _renderer(name)(key=key, data=data, on_picked_change=picked)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, CreditGraphError):
+        return str(error)
+    log.error("%s", type(error).__name__, exc_info=error)
+    return t("This page failed. The terminal that runs `kg ui` has the details.")
 
 
 def _with_code(text: str) -> str:

@@ -1,14 +1,15 @@
 """A table whose rows open something. Only the page in view is formatted and sent."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
-import streamlit as st
 
 from kg import formats
 from kg.formats import money
 from kg.language import t
+from kg.views.grades import BEST_FIRST
 from risk.reports import unjudged
 from ui.explorer import address, blocks, palette
 from ui.explorer.words import titled
@@ -28,8 +29,8 @@ _FIGURES: Mapping[str, Callable[[Any], str]] = {
     "number": formats.number,
     "score": lambda value: formats.number(value, 3),
 }
-#: The other kinds are ``text``, ``figure`` (a number already in words), ``link``, ``chip``, ``note`` (fills
-#: the room left) and ``prose`` (wraps).
+#: The other kinds are ``text``, ``figure`` (a number already in words), ``link``, ``chip``, ``grade``
+#: (sorts by the rating scale), ``note`` (fills the room left) and ``prose`` (wraps).
 _FORMATS: Mapping[str, Callable[[Any], str]] = {
     **_FIGURES,
     "day": formats.day,
@@ -50,26 +51,28 @@ def table(
     selected: str = "",
     size: int = 15,
     empty: str = "",
-) -> None:
-    """A click on a row passes its ``key`` to ``on_open``. ``derived`` columns are made from that key too."""
+) -> pd.DataFrame:
+    """Returns all the rows, in the order on the screen.
+
+    A click on a row passes its ``key`` to ``on_open``. ``derived`` columns are made from that key too.
+    """
     if frame.empty:
         blocks.small(empty or t("Nothing to show."))
-        return
+        return frame
     sort = address.get(f"{name}_sort")
-    if (by := sort.removeprefix("-")) in frame:
-        frame = frame.sort_values(by, ascending=sort == by, kind="stable")
-    # Other rows, or another order, start again from the first page.
-    view, pages = (sort, len(frame), str(frame.iloc[0].tolist())), -(-len(frame) // size)
-    seen, page = st.session_state.get(f"{name}-page", (view, 0))
-    page = min(page, pages - 1) if seen == view else 0
+    if (by := sort.removeprefix("-")) in frame and by in columns:
+        order = partial(_order, kind=columns[by][1])
+        frame = frame.sort_values(by, ascending=sort == by, kind="stable", key=order)
+    pages, asked = -(-len(frame) // size), address.get(name + address.PAGE)[:9]
+    page = min(max(int(asked), 1), pages) - 1 if asked.isdecimal() else 0
     shown = frame.iloc[page * size : (page + 1) * size].to_dict("records")
     shown = [row | {column: make(row[key]) for column, make in (derived or {}).items()} for row in shown]
 
     def picked(wish: Mapping[str, Any]) -> None:
         if "sort" in wish:
-            address.put(**{f"{name}_sort": wish["sort"]})
+            address.put(**{f"{name}_sort": wish["sort"], name + address.PAGE: None})
         elif "page" in wish:
-            st.session_state[f"{name}-page"] = view, int(wish["page"])
+            address.put(**{name + address.PAGE: str(wish["page"] + 1) if wish["page"] else None})
         elif on_open:
             on_open(wish["open"])
 
@@ -96,6 +99,7 @@ def table(
         "pager": pager if pages > 1 else None,
     }
     blocks.component("table", name, data, picked)
+    return frame
 
 
 def filled(rows: pd.DataFrame, columns: Columns) -> Columns:
@@ -105,6 +109,17 @@ def filled(rows: pd.DataFrame, columns: Columns) -> Columns:
 
 def open_company(firm: str) -> None:
     address.go("company", firm=f"Company:{firm}")
+
+
+def _order(values: pd.Series, kind: str) -> pd.Series:
+    """What a column is sorted by."""
+    if kind == "grade":
+        return values.astype(object).map({grade: place for place, grade in enumerate(BEST_FIRST)})
+    if kind in _FIGURES or kind == "day":
+        return values
+    words = values.astype(object).map(_FORMATS.get(kind, str), na_action="ignore")
+    # This encoding has the common Chinese characters in the order of their pinyin.
+    return words.map(lambda text: text.casefold().encode("gb18030", "replace"), na_action="ignore")
 
 
 def _head(column: str, label: str, kind: str, sort: str, sorts: bool) -> dict[str, Any]:

@@ -32,6 +32,11 @@ log = logging.getLogger(__name__)
 #: Streamlit runs each page in a thread.
 _page = threading.local()
 
+#: They keep a function's last answer, or its last few. Its arguments must include :func:`state` or that
+#: state's ``version``, and the reader's language if the answer has words in it.
+newest = st.cache_resource(max_entries=1, show_spinner=False)
+recent = st.cache_resource(max_entries=4, show_spinner=False)
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -44,7 +49,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class _State:
+class State:
     """Changes whenever any answer here could."""
 
     #: Changes with each load, and on the local server with any client's edit.
@@ -71,16 +76,16 @@ def look_again() -> None:
     _page.state = None
 
 
-def state() -> _State:
+def state() -> State:
     _page.state = getattr(_page, "state", None) or _read_state()
     return _page.state
 
 
-def _read_state() -> _State:
+def _read_state() -> State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
     version = f"{ledger.revision(graph().store)} {graph().store.mark()}"
-    return _State(version, saved, tuple(sorted(current_run_ids(graph().store).values())))
+    return State(version, saved, tuple(sorted(current_run_ids(graph().store).values())))
 
 
 def folder() -> Path:
@@ -107,7 +112,7 @@ def named_day(day: date) -> date | None:
     return None if day == default_day() else day
 
 
-def _seen_on(day: date) -> date:
+def seen_on(day: date) -> date:
     """The day up to which a page about ``day`` sees holdings and runs."""
     return named_day(day) or date.today()
 
@@ -138,7 +143,7 @@ def standing(uids: Iterable[str], day: date) -> dict[str, Standing]:
     """By uid, for those of ``uids`` that are firms."""
     pds = scores(day)["pd"]
     found = {}
-    for uid, held, ever_defaulted in read("standing", uids=list(uids), as_of=day, held_on=_seen_on(day)):
+    for uid, held, ever_defaulted in read("standing", uids=list(uids), as_of=day, held_on=seen_on(day)):
         firm = uid.removeprefix("Company:")
         defaulted = _in_default(state().version, day).get(firm) if ever_defaulted else None
         found[uid] = Standing(pds.get(firm), defaulted, held)
@@ -151,6 +156,10 @@ def altman_list(day: date) -> reports.AltmanList:
 
 def flags(day: date) -> pd.DataFrame:
     return _flags(state().version, day)
+
+
+def history() -> kg.History:
+    return _history(state().version)
 
 
 def dossier(day: date) -> Dossier:
@@ -181,65 +190,60 @@ def warm_up() -> None:
     threading.Thread(target=work, daemon=True).start()
 
 
-# An answer with words in it has the ``reader``'s language in its key.
-_newest = st.cache_resource(max_entries=1, show_spinner=False)
-_recent = st.cache_resource(max_entries=4, show_spinner=False)
-
-
-@_newest
+@newest
 def _sources(version: str) -> pd.DataFrame:
     return graph().sources()
 
 
-@_newest
+@newest
 def _history(version: str) -> kg.History:
     return graph().history()
 
 
-@_recent
+@recent
 def _findings(version: str, reader: str) -> list[Finding]:
     return graph().check()
 
 
-@_newest
+@newest
 def _default_day(version: str) -> date:
     return CachedViews(graph()).default_day()
 
 
-@_recent
+@recent
 def _dossier(version: str, day: date) -> Dossier:
-    return Dossier(_history(version).at(day), CachedViews(graph()).holdings(_seen_on(day)))
+    return Dossier(_history(version).at(day), CachedViews(graph()).holdings(seen_on(day)))
 
 
-@_recent
+@recent
 def _in_default(version: str, day: date) -> dict[str, date]:
     return CachedViews(graph()).profiles(day)["defaulted"].dropna().dt.date.to_dict()
 
 
-@_recent
+@recent
 def _flags(version: str, day: date) -> pd.DataFrame:
     return CachedViews(graph()).flags(day)
 
 
-@_recent
+@recent
 def _altman_list(version: str, day: date, reader: str) -> reports.AltmanList:
     return altman.altman_list(graph(), named_day(day))
 
 
-@_newest
-def _issuer_runs(state: _State) -> list[runs.Run]:
+@newest
+def _issuer_runs(state: State) -> list[runs.Run]:
     return run_choice.issuer_runs(graph())
 
 
-@_recent
-def _watchlist(state: _State, day: date, reader: str) -> reports.Watchlist | None:
-    if run_choice.run_for(graph(), _seen_on(day)) is None:
+@recent
+def _watchlist(state: State, day: date, reader: str) -> reports.Watchlist | None:
+    if run_choice.run_for(graph(), seen_on(day)) is None:
         return None
     return pd_list(graph(), named_day(day), train=False)
 
 
-@_recent
-def _scores(state: _State, day: date) -> pd.DataFrame:
+@recent
+def _scores(state: State, day: date) -> pd.DataFrame:
     if watch := watchlist(day):
         return watch.issuers.set_index("id")[["name", "pd"]]
     return pd.DataFrame({"name": [], "pd": []})

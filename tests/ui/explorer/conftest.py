@@ -14,9 +14,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import kg
+from kg.sample import AS_OF
 from kg.server.local import LocalServer
+from risk import reports
 
-expect.set_options(timeout=60_000)
+#: Milliseconds. A short wait suits the writing of a test.
+PATIENCE = int(os.environ.get("KG_TEST_PATIENCE", 60_000))
+expect.set_options(timeout=PATIENCE)
 
 
 @dataclass
@@ -59,6 +63,20 @@ def demo_graph(demo):
         yield graph
 
 
+@pytest.fixture(scope="package")
+def watch(demo_graph):
+    return reports.watchlist(demo_graph, train=False)
+
+
+@pytest.fixture(scope="package")
+def tied(demo_graph, watch):
+    """The chains, three deep, of a scored firm whose chains go that far."""
+    deep = (demo_graph.chains(name, depth=3, as_of=AS_OF) for name in watch.issuers["name"])
+    return next(
+        walk for walk in deep if walk.exposed and walk.exposed[-1].hops == 3 and len(walk.exposed) < 12
+    )
+
+
 @pytest.fixture
 def serve():
     """``with serve(home, "ui", NAME=value)`` runs another explorer, with those environment variables."""
@@ -70,7 +88,7 @@ def browser_context():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        yield browser.new_context(viewport={"width": 1366, "height": 860}, locale="en-GB")
+        yield browser.new_context(viewport={"width": 1280, "height": 860}, locale="en-GB")
         browser.close()
 
 
@@ -78,7 +96,7 @@ def browser_context():
 def page(browser_context):
     """A tab. The test fails if a script does, or if anything is asked of a host other than the explorer's."""
     tab, faults = browser_context.new_page(), []
-    tab.set_default_timeout(60_000)
+    tab.set_default_timeout(PATIENCE)
     ours = ("http://127.0.0.1:", "blob:", "data:")
     tab.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
     tab.on(

@@ -6,57 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
-import pytest
 from playwright.sync_api import expect
 
 import risk
 from kg import formats
 from kg.sample import AS_OF
 from kg.server.local import LocalServer
-from risk import reports, runs
-
-HOSTILE = '<img src=x onerror="document.title=1"> **样例** [a](b) :red[c] $d$ Ltd'
-
-
-@pytest.fixture(scope="module")
-def watch(demo_graph):
-    return reports.watchlist(demo_graph, train=False)
-
-
-@pytest.fixture(scope="module")
-def tied(demo_graph, watch):
-    """The chains, two deep, of a scored firm whose chains go on for a third step."""
-    deep = (demo_graph.chains(name, depth=3, as_of=AS_OF) for name in watch.issuers["name"])
-    return next(
-        walk for walk in deep if walk.exposed and walk.exposed[-1].hops == 3 and len(walk.exposed) < 12
-    )
-
-
-def links(page):
-    return page.locator("td.link")
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name).filter(visible=True)
-
-
-def node(page, name):
-    return page.locator("g.node").and_(page.get_by_label(name, exact=True))
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        button(page, name).click()
-    return started.value.path()
-
-
-def run(page, cypher):
-    page.get_by_role("textbox", name="Cypher").fill(cypher)
-    page.keyboard.press("Control+Enter")
+from risk import runs
+from tests.ui.explorer.browsing import HOSTILE, button, download, links, node, run, tab
 
 
 def test_the_watchlist_filters_sorts_downloads_and_reopens(visit, watch):

@@ -48,7 +48,6 @@ def show() -> None:
         depth = address.choice(
             st.segmented_control, t("Depth"), "depth", _DEPTHS, default="2", resets=drawing.STATE
         )
-        address.day_control()
     if text or not firm:
         finder.offer(text, day)
         return

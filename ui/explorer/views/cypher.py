@@ -186,7 +186,6 @@ def _field(parameter: library.Parameter) -> Any:
     """The control for one parameter. None leaves the default."""
     label, default, tip = titled(parameter.name), parameter.default, t(parameter.doc)
     if parameter.name == "as_of":
-        address.day_control()
         return address.as_of()
     if parameter.type == "flag":
         return address.flag(label, parameter.name, default=bool(default), help=tip)

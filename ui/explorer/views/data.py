@@ -266,7 +266,6 @@ def _train() -> None:
         model = address.choice(st.selectbox, t("Model"), "model", names, width=200)
         tasks, embeds = {name: name for name in [DEFAULT, *BUILT_IN, *labels]}, model in EMBEDDING_MODELS
         task = address.choice(st.selectbox, t("Task"), "task", tasks, width=240, disabled=embeds)
-        address.day_control()
         day = address.get("as_of") and address.as_of()
         arguments = [model, *([] if embeds else [f"--task={task}"]), *([f"--as-of={day}"] if day else [])]
         st.button(

@@ -37,8 +37,6 @@ def show() -> None:
         )
         blocks.heading(t("Watch-list"), about or "")
     tools = tools.container(horizontal=True, horizontal_alignment="right", vertical_alignment="bottom")
-    with tools:
-        address.day_control()
     if watch:
         _alarm(watch)
     freshness.offer_list(watch, day)

@@ -21,7 +21,6 @@ def show() -> None:
     title, tools = st.columns([3, 2], vertical_alignment="bottom")
     with tools, st.container(horizontal=True, horizontal_alignment="right", wrap=False):
         text = finder.search_box()
-        address.day_control()
     if text or not firm:
         with title:
             blocks.heading(t("Company"), t("Search by any name, former name, credit code or bond code."))

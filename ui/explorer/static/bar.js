@@ -1,0 +1,106 @@
+// The bar above every page, and the keeper of the browser's history.
+
+// Streamlit draws whatever address it finds after Back, so it is told of a new address in the same way.
+function announce() {
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+function open(url) {
+  if (url !== location.pathname + location.search) history.pushState({}, "", url);
+  announce();
+}
+
+// For a value such as a drawing's zoom, which belongs in the address but is no step for Back to undo.
+function replace({ detail: values }) {
+  const url = new URL(location);
+  for (const [name, value] of Object.entries(values)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  if (url.href === location.href) return;
+  history.replaceState({}, "", url);
+  announce();
+}
+
+// A search box changes the address at every pause in the typing. All of that is one step.
+function joinTyping() {
+  const push = history.pushState.bind(history);
+  let typedIn = null;
+  history.pushState = (...entry) => {
+    const box = document.activeElement?.type === "search" ? document.activeElement : null;
+    if (box && box === typedIn) history.replaceState(...entry);
+    else push(...entry);
+    typedIn = box;
+  };
+  addEventListener("popstate", () => (typedIn = null));
+}
+
+// When the explorer answers again but no longer knows us, the same address gives the sign-in form.
+async function checkSignIn() {
+  if (document.querySelector('[data-test-connection-state="CONNECTED"]')) return;
+  const answer = await fetch(location.pathname, { method: "HEAD", cache: "no-store" }).catch(() => null);
+  if (answer?.status === 401) location.reload();
+}
+
+function begin() {
+  document.addEventListener("kg-replace", replace);
+  joinTyping();
+  setInterval(checkSignIn, 1000);
+}
+
+function fillMenu(menu, pages) {
+  pages.forEach(([textContent, href, isHere], place) => {
+    const link = menu.children[place] ?? menu.appendChild(document.createElement("a"));
+    Object.assign(link, { textContent, href, ariaCurrent: isHere ? "page" : null });
+    link.onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      open(href);
+    };
+  });
+}
+
+function fillDay(form, { day, isLatest, words }, ask) {
+  const { day: box, picker, calendar, latest } = form.elements;
+  const apply = (text) => {
+    box.isTyping = false;
+    ask({ day: text });
+  };
+  form.title = words.about;
+  form.classList.toggle("other", !isLatest);
+  form.querySelector("span").textContent = words.day;
+  if (!box.isTyping) box.value = day;
+  box.oninput = () => (box.isTyping = true);
+  box.onblur = () => box.isTyping && apply(box.value);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    if (box.isTyping) apply(box.value);
+  };
+  Object.assign(picker, { value: day, onchange: () => apply(picker.value) });
+  Object.assign(calendar, { ariaLabel: words.calendar, onclick: () => picker.showPicker() });
+  Object.assign(latest, { textContent: words.latest, hidden: isLatest, onclick: () => apply("") });
+}
+
+function fillLanguages(group, { languages, language }, ask) {
+  document.documentElement.lang = language;
+  Object.entries(languages).forEach(([name, textContent], place) => {
+    const choice = group.children[place] ?? group.appendChild(document.createElement("button"));
+    Object.assign(choice, { textContent, role: "radio", ariaChecked: name === language });
+    choice.onclick = () => ask({ language: name });
+  });
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const part = (selector) => parentElement.querySelector(selector);
+  const ask = (wish) => setTriggerValue("picked", wish);
+  if (!window.kgBar) begin();
+  if (window.kgBar !== data.run && data.going) open(data.going);
+  window.kgBar = data.run;
+
+  part("img").src ||= `data:image/svg+xml,${encodeURIComponent(data.logo)}`;
+  fillMenu(part("nav"), data.menu);
+  fillDay(part(".day"), data, ask);
+  fillLanguages(part('[role="radiogroup"]'), data, ask);
+  part(".sign-out").hidden = !data.signedIn;
+  part(".sign-out button").textContent = data.words.signOut;
+}
