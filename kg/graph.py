@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kg.history import History
     from kg.loading.inputs import Input
     from kg.loading.report import LoadReport
+    from kg.readers.mapping import Mapping as Rules
     from kg.search import Match
     from kg.snapshot import Snapshot
 
@@ -50,8 +51,9 @@ class Graph:
         self,
         *inputs: Input,
         as_of: date | str | None = None,
-        mapping: str | PathLike[str] | None = None,
+        mapping: str | PathLike[str] | Rules | None = None,
         dry_run: bool = False,
+        compare: bool = False,
         format: str | None = None,
         label: str | None = None,
         edition: str | None = None,
@@ -61,21 +63,42 @@ class Graph:
 
         ``edition`` says what they are to the loaded ones, where their contents do not show it: a
         ``correction``, a ``complete`` list, a ``part`` of one, or an ``addition``. ``fund`` is for a list of
-        positions that names none.
+        positions that names none. A ``dry_run`` only reads the files. ``compare`` writes nothing either, but
+        gives the report or the refusal that the load would.
         """
         from kg.loading.inputs import Options
         from kg.loading.load import load, preview
 
         options = Options.parse(
-            as_of=as_of, mapping=mapping, format=format, label=label, edition=edition, fund=fund
+            as_of=as_of,
+            mapping=mapping,
+            format=format,
+            label=label,
+            edition=edition,
+            fund=fund,
+            home=self.home,
         )
-        return preview(inputs, options) if dry_run else load(self.store, inputs, options)
+        if dry_run and not compare:
+            return preview(inputs, options)
+        return load(self.store, inputs, options, write=not compare)
 
-    def unload(self, *names: str | PathLike[str]) -> LoadReport:
-        """Take files out again, each by its name or its id in ``sources()``."""
+    def unload(self, *names: str | PathLike[str], dry_run: bool = False) -> LoadReport:
+        """Take files out again, each by its name or its id in ``sources()``. A ``dry_run`` only reports."""
         from kg.loading.load import unload
 
-        return unload(self.store, [str(name) for name in names])
+        return unload(self.store, [str(name) for name in names], write=not dry_run)
+
+    def mappings(self) -> pd.DataFrame:
+        """The remembered mappings: ``id``, ``file``, ``sheet``, ``day``, ``headers`` and ``says``."""
+        from kg.readers.remembered import listing
+
+        return listing(self.home)
+
+    def forget(self, mapping: str) -> None:
+        """Forget a mapping by its id in ``mappings()``. What is loaded stays as it was read."""
+        from kg.readers.remembered import forget
+
+        forget(self.home, mapping)
 
     def sources(self) -> pd.DataFrame:
         """The loaded files: ``id``, ``name``, ``exported``, ``rows``, ``defaults_until`` and ``state``."""

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -29,6 +29,7 @@ T = TypeVar("T")
 _Wording = list[tuple[str, str | None]]
 
 _spoken: ContextVar[str | None] = ContextVar("language", default=None)
+_reworded: ContextVar[Mapping[str, str] | None] = ContextVar("reworded", default=None)
 
 
 def language() -> str:
@@ -47,8 +48,19 @@ def speaking(name: str) -> Iterator[None]:
         _spoken.reset(token)
 
 
+@contextmanager
+def reworded(texts: Mapping[str, str]) -> Iterator[None]:
+    """Within the block, :func:`t` says each of ``texts`` in place of its key, as a page does of an option."""
+    token = _reworded.set(texts)
+    try:
+        yield
+    finally:
+        _reworded.reset(token)
+
+
 def t(text: str, /, **values: object) -> str:
     """``text`` in the reader's language, with ``values`` put into its ``{fields}``."""
+    text = (_reworded.get() or {}).get(text, text)
     translated = _chinese().get(text, text) if language() == "zh" else text
     return translated.format(**values) if values else translated
 

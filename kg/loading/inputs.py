@@ -20,6 +20,7 @@ from kg.facts import smesd, triples
 from kg.language import joined, t
 from kg.readers.grids import SUFFIXES, WORKBOOKS
 from kg.readers.mapping import Mapping, read_mapping
+from kg.readers.remembered import remembered
 from kg.store.ledger import UNNAMED, Edition
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -51,12 +52,14 @@ class Options:
         cls,
         *,
         as_of: date | str | None = None,
-        mapping: str | os.PathLike[str] | None = None,
+        mapping: str | os.PathLike[str] | Mapping | None = None,
         format: str | None = None,
         label: str | None = None,
         edition: str | None = None,
         fund: str | None = None,
+        home: Path | None = None,
     ) -> "Options":
+        """``home`` is the workspace whose remembered mappings apply."""
         if format not in (None, *_FOLDER_FORMATS):
             raise InputError(
                 t(
@@ -78,7 +81,9 @@ class Options:
             raise InputError(
                 t("--as-of {day} is in the future. Give the day on which the files were exported.", day=day)
             )
-        rules = read_mapping(Path(mapping)) if mapping else Mapping()
+        if not isinstance(mapping, Mapping):
+            mapping = read_mapping(Path(mapping)) if mapping else Mapping()
+        rules = mapping.model_copy(update={"remembered": list(remembered(home).values()) if home else []})
         return cls(day, rules, format, label, editions.get((edition or "").casefold()), fund)
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,10 +10,12 @@ from pathlib import Path
 from kg.errors import InputError
 from kg.language import phrase, t
 from kg.loading import daily
-from kg.loading.change import Change
+from kg.loading.change import Change, Step
+from kg.loading.differences import Counts
 from kg.loading.editions import placed
 from kg.loading.inputs import Found, Input, Options, find_inputs
 from kg.loading.latest import Bonds
+from kg.loading.placings import placings
 from kg.loading.reading import Reading, memory_for, read
 from kg.loading.recovery import carry_out, recover, undo, write_or_undo
 from kg.loading.repeats import Arrival, arrive, recognised
@@ -44,17 +47,21 @@ def preview(given: Sequence[Input], options: Options) -> LoadReport:
     return LoadReport(tables, notes, {}, time.perf_counter() - began, defaulted, refusal)
 
 
-def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
+def load(store: Store, given: Sequence[Input], options: Options, *, write: bool = True) -> LoadReport:
+    """Without ``write``, the report says what the load would do. That takes no turn and changes nothing."""
     began = time.perf_counter()
     inputs, notes = find_inputs(given, options)
     expected = [source for source in ledger.sources(store) if source.state in ("adding", "loaded")]
     inputs = recognised(inputs, expected)
     require_room_for_graph(store, "Loading these files", _BYTES, memory_for(inputs, options))
     arrivals = _arrivals(inputs, options, expected, notes)
-    # Only `Change.write` changes a table of facts, and it says which.
-    with locked(store), cache.changing(store, "Source"):
-        notes += recover(store)
-        sources = ledger.sources(store)
+    with ExitStack() as turn:
+        if write:
+            turn.enter_context(locked(store))
+            # Only `Change.write` changes a table of facts, and it says which.
+            turn.enter_context(cache.changing(store, "Source"))
+            notes += recover(store)
+        sources = ledger.sources(store) if write else expected
         if sources != expected:
             # Another load came first, and may have brought the same files.
             arrivals = _arrivals(inputs, options, sources, notes)
@@ -77,34 +84,36 @@ def load(store: Store, given: Sequence[Input], options: Options) -> LoadReport:
         accounts = [account for arrival in arrivals for account in arrival.reading.accounts]
         review = Review(change, accounts, [reading.source.id for reading in new if reading.trusted])
         steps = change.plan(review)
-        for reading in new:
+        for reading in new if write else ():
             ledger.stage(store, reading.source, reading.claims)
             shelf.stage(reading.source)
-        counts = write_or_undo(change, steps, adding, removing)
+        counts = write_or_undo(change, steps, adding, removing) if write else _planned(steps)
         counts |= daily.counted(change.before, after, unchanged)
         if any(source.pieces for source in adding):
             review.notes += daily.waiting(shelf, adding, Bonds.read(store).codes)
             review.notes += daily.disputes(shelf, adding, after)
     notes = list(dict.fromkeys([*_kept_dates(unchanged), *notes, *on_editions, *review.notes]))
-    if any("Note" in reading.source.columns for reading in told):
+    if write and any("Note" in reading.source.columns for reading in told):
         notes += waiting(store)
     names = [arrival.reading.found.name for arrival in arrivals if not arrival.loaded]
-    return LoadReport(
-        review.tables(), notes, counts, time.perf_counter() - began, review.defaulted, new=names
-    )
+    files, seconds = placings(adding, unchanged, sources), time.perf_counter() - began
+    return LoadReport(review.tables(), notes, counts, seconds, review.defaulted, new=names, files=files)
 
 
-def unload(store: Store, names: Sequence[str]) -> LoadReport:
-    """Take out the sources with these names or ids, as if they had never been loaded."""
+def unload(store: Store, names: Sequence[str], *, write: bool = True) -> LoadReport:
+    """Take out the sources with these names or ids, as if they had never been loaded.
+
+    Without ``write``, the report says what would go.
+    """
     began = time.perf_counter()
     require_room_for_graph(store, "Unloading", _BYTES)
-    with locked(store):
+    with locked(store) if write else nullcontext():
         listed = [source for source in ledger.sources(store) if source.state != "staged"]
         chosen = {source.id: source for name in names for source in [_named(listed, name)]}
         unfinished = any(source.state == "adding" for source in chosen.values())
-        notes = [undo(store)] if unfinished else []
-        notes += recover(store)
-        sources = ledger.sources(store)
+        notes = [undo(store)] if unfinished and write else []
+        notes += recover(store) if write else []
+        sources = ledger.sources(store) if write else listed
         removing = [source for source in sources if source.id in chosen]
         before, after = in_force(sources), in_force([source for source in sources if source not in removing])
         notes += [
@@ -114,8 +123,14 @@ def unload(store: Store, names: Sequence[str]) -> LoadReport:
         ]
         change = Change(store, before, after, {})
         review = Review(change)
-        counts = carry_out(change, change.plan(review), [], removing) | daily.counted(before, after)
+        steps = change.plan(review)
+        counts = carry_out(change, steps, [], removing) if write else _planned(steps)
+        counts |= daily.counted(before, after)
     return LoadReport([], notes + review.notes, counts, time.perf_counter() - began, review.defaulted)
+
+
+def _planned(steps: Sequence[Step]) -> dict[str, Counts]:
+    return {step.kind: step.counts for step in steps if step.counts != Counts()}
 
 
 def _arrivals(

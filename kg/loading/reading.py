@@ -175,7 +175,7 @@ def _sheets_of(found: Found, options: Options) -> Iterator[Sheet | DailyTable]:
             yield read_valuations(chain([first], rest), priced)
             return
     if isinstance(content, pd.DataFrame):
-        yield read_frame(found.name, content, options.mapping.rule(found.name, ""))
+        yield read_frame(found.name, content, options.mapping)
         return
     for sheet in read_sheets(found.name, content, options.mapping):
         yield replace(sheet, folder=Path(found.folder).name) if isinstance(sheet, Sheet) else sheet
@@ -187,9 +187,8 @@ def _read_sheets(found: Found, options: Options, exported: date | None) -> _Shee
         if isinstance(sheet, DailyTable):
             sheets.daily.append(sheet)
             continue
-        if options.fund:
-            named = {**sheet.remarks.constants, "portfolio": options.fund}
-            sheet = replace(sheet, remarks=replace(sheet.remarks, constants=named))
+        sheets.notes += sheet.notes
+        sheet = sheet.of_fund(options.fund)
         if sheet.rule.kind == IGNORE or sheet.cells.empty:
             why = t("the mapping says so") if len(sheet.cells) else t("it has no rows")
             sheets.notes.append(t("{place} was ignored: {why}.", place=sheet.place, why=why))

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from kg.loading.differences import Counts
+from kg.loading.placings import Placing
 from kg.readers.understanding import Understanding, offer
 
 
@@ -14,7 +15,7 @@ class LoadReport:
     tables: list[Understanding]
     #: What was ignored, assumed or found doubtful, a sentence each.
     notes: list[str]
-    #: By node label and relationship type. Empty for a dry run.
+    #: By node label and relationship type. Empty for a dry run that does not compare.
     counts: Mapping[str, Counts]
     seconds: float
     #: The firms that the load put in default. In a dry run, all that the files put in default.
@@ -23,6 +24,8 @@ class LoadReport:
     refusal: str | None = None
     #: The files that were not loaded already.
     new: list[str] = field(default_factory=list)
+    #: What each file is to those that were loaded.
+    files: list[Placing] = field(default_factory=list)
 
     @property
     def total(self) -> Counts:

@@ -1,11 +1,12 @@
 """The TOML mapping, by which a user says what the vocabulary does not know."""
 
 import tomllib
+from datetime import date
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from kg.errors import InputError
 from kg.language import joined, retold, t
@@ -18,6 +19,9 @@ IGNORE, INDICATOR = "ignore", "indicator"
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+Model = TypeVar("Model", bound=_Strict)
 
 
 class ColumnRule(_Strict):
@@ -64,6 +68,9 @@ class TableRule(_Strict):
     #: Fields that have one value in every row.
     constants: dict[str, str] = {}
 
+    def fits(self, file: str, sheet: str) -> bool:
+        return fnmatch(file.lower(), self.file.lower()) and fnmatch(sheet.lower(), self.sheet.lower())
+
     @field_validator("kind", "dates", "other", mode="before")
     @classmethod
     def _any_case(cls, given: object) -> str:
@@ -98,22 +105,38 @@ class TableRule(_Strict):
         return given
 
 
+class Remembered(_Strict):
+    """A rule for every table with these headers. See ``kg.readers.remembered``."""
+
+    #: Where and when it was made.
+    file: str
+    sheet: str = ""
+    day: date
+    headers: list[str]
+    rule: TableRule
+
+
 class Mapping(_Strict):
     table: list[TableRule] = []
+    #: For the sheets that no ``table`` names. A new one is no reason to open the loaded files again, so it
+    #: stays out of the text by which two loads' options are compared.
+    remembered: list[Remembered] = Field(default=[], repr=False)
+
+    def names(self, file: str, sheet: str) -> bool:
+        return any(rule.fits(file, sheet) for rule in self.table)
 
     def rule(self, file: str, sheet: str) -> TableRule:
         """The first rule for this sheet."""
-        fitting = (
-            r
-            for r in self.table
-            if fnmatch(file.lower(), r.file.lower()) and fnmatch(sheet.lower(), r.sheet.lower())
-        )
-        return next(fitting, TableRule())
+        return next((rule for rule in self.table if rule.fits(file, sheet)), TableRule())
 
 
 def read_mapping(path: Path) -> Mapping:
+    return read_toml(path, Mapping)
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
     try:
-        return Mapping.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(t("The mapping {path} cannot be read: {error}.", path=path, error=error)) from error
     except RecursionError as error:

@@ -52,8 +52,9 @@ def _columns(sheet: Sheet, plan: Plan, rules: Rules) -> dict[str, Column]:
     of_bonds = "code" in plan.positions and plan.layout.kind.name not in _DEALS
     for name, at in plan.positions.items():
         header, cells, rule = sheet.headers[at], sheet.cells[at], rules.get(at)
-        if rule and rule.unit:
-            header = replace(header, about=replace(header.about, unit=parse_unit(rule.unit)))
+        if rule and rule.unit and (unit := parse_unit(rule.unit)):
+            # Another scale leaves the header's currency as it is.
+            header = replace(header, about=replace(header.about, unit=unit.over(header.about.unit)))
         if rule and rule.values:
             cells = read.without_blanks(read.each(cells, read.text).replace(rule.values))
         type = "number" if name in plan.own else TYPES[name]

@@ -11,11 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kg.readers.mapping import Mapping, TableRule
-from kg.readers.shapes import read_sheets
+from kg.readers.mapping import Mapping
+from kg.readers.shapes import Unshaped, read_sheets
 from kg.readers.sheets import Sheet, from_frame
 
 _BYTES, _ROWS = 16 << 20, 400_000
+#: So many rows show a table's headers.
+_TOP = 100
 #: Workbooks, and UTF-16, in which a line cannot be found by one byte.
 _WHOLE = (b"PK", b"\xd0\xcf", b"\xff\xfe", b"\xfe\xff")
 
@@ -30,25 +32,31 @@ def is_long(content: bytes | pd.DataFrame) -> bool:
     return len(content) > _BYTES and not content.startswith(_WHOLE) and b"\n" in content[: _BYTES // 2]
 
 
+def first_portion(data: bytes) -> bytes:
+    """The whole lines with which a long text begins. Any other file comes whole."""
+    return (
+        data[: data.rfind(b"\n", 0, _BYTES) + 1] if not data.startswith(b"PAR1") and is_long(data) else data
+    )
+
+
 def portions(file: str, content: bytes | pd.DataFrame, mapping: Mapping) -> Iterator[Sheet]:
     """For a ``content`` that :func:`is_long`. Rows keep their numbers."""
-    rule = mapping.rule(file, "")
     if isinstance(content, pd.DataFrame):
         frames = (content.iloc[start : start + _ROWS] for start in range(0, len(content), _ROWS))
-        return _of_frames(file, frames, rule)
+        return _of_frames(file, frames, mapping)
     if content.startswith(b"PAR1"):
         batches = pq.ParquetFile(BytesIO(content)).iter_batches(_ROWS)
-        return _of_frames(file, (batch.to_pandas(date_as_object=False) for batch in batches), rule)
+        return _of_frames(file, (batch.to_pandas(date_as_object=False) for batch in batches), mapping)
     return _of_text(file, content, mapping)
 
 
-def _of_frames(file: str, frames: Iterator[pd.DataFrame], rule: TableRule) -> Iterator[Sheet]:
+def _of_frames(file: str, frames: Iterator[pd.DataFrame], mapping: Mapping) -> Iterator[Sheet]:
     before = 0
     for frame in frames:
         texts = {name: of.categories.dtype for name, of in frame.dtypes.items() if of == "category"}
-        yield _moved(
-            from_frame(file, frame.astype({n: of for n, of in texts.items() if of == "str"}), rule), before
-        )
+        plain = frame.astype({name: of for name, of in texts.items() if of == "str"})
+        rule, notes = Unshaped(file, plain.head(_TOP)).rule(mapping)
+        yield _moved(replace(from_frame(file, plain, rule), notes=notes), before)
         before += len(frame)
 
 

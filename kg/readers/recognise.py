@@ -10,6 +10,7 @@ from kg.readers.headers import Header
 from kg.readers.layouts import ROW_NUMBER, Layout, Rules, fund_by_name, lay_out
 from kg.readers.news import kind_of
 from kg.readers.parts import Part
+from kg.readers.rule_words import field_in_words
 from kg.readers.sheets import Sheet
 from kg.readers.vocabulary import INDICATORS, KINDS, WHOLE_KINDS, TableKind, folded, meanings, spellings, word
 from kg.schema import DAILY
@@ -67,8 +68,20 @@ def recognise(sheet: Sheet, part: Part, rules: Rules) -> Layout:
             _refuse_twins(sheet, best.layout, rules)
             _refuse_doubts(sheet, best.layout, rules)
             return best.layout
-    likeliest = max(possible or candidates, key=lambda each: (each.weight, -len(each.lacking)))
-    raise UnknownTable(_refusal(sheet, likeliest))
+    raise UnknownTable(_refusal(sheet, _nearest(possible or candidates)))
+
+
+def likeliest(sheet: Sheet, rules: Rules) -> Layout:
+    """The layout that a sheet which was not recognised comes nearest."""
+    whole = Part(list(range(len(sheet.headers))))
+    kinds = [sheet.rule.kind] if sheet.rule.kind else _WEIGHED
+    candidates = [_candidate(sheet, whole, KINDS[name], rules) for name in kinds]
+    possible = [each for each in candidates if not _contradicted(sheet, each, rules)]
+    return _nearest(possible or candidates).layout
+
+
+def _nearest(candidates: list[_Candidate]) -> _Candidate:
+    return max(candidates, key=lambda each: (each.weight, -len(each.lacking)))
 
 
 def _candidate(sheet: Sheet, part: Part, kind: TableKind, rules: Rules) -> _Candidate:
@@ -239,6 +252,7 @@ def _refuse_doubts(sheet: Sheet, layout: Layout, rules: Rules) -> None:
                     header=header.shown,
                     doubt=header.doubt,
                     field=name,
+                    meaning=field_in_words(name, layout.kind.name),
                 )
             )
 
@@ -250,16 +264,19 @@ def _doubted(sheet: Sheet, layout: Layout, rules: Rules) -> list[tuple[Header, s
     return [(header, known[header.doubted][0]) for header in headers if header.doubted in known]
 
 
-def _refusal(sheet: Sheet, likeliest: _Candidate) -> str:
-    layout = likeliest.layout
+def _refusal(sheet: Sheet, nearest: _Candidate) -> str:
+    layout = nearest.layout
     seen = ", ".join([header.shown[:30] for header in sheet.headers if header.text][:8])
     sentences = [t("{place}: the columns ({headers}) fit no kind of table.", place=sheet.place, headers=seen)]
-    if len(layout.columns) > 1 and likeliest.lacking:
-        wanted = joined((" / ".join(spellings(name)[:2]) for name in likeliest.lacking), " and ")
+    if len(layout.columns) > 1 and nearest.lacking:
+        # A command names the headers to write, and a page the meanings to choose.
+        wanted = joined((" / ".join(spellings(name)[:2]) for name in nearest.lacking), " and ")
+        choices = joined((field_in_words(name, layout.kind.name) for name in nearest.lacking), " and ")
+        kind = table_kind(layout.kind.name)
         sentences.append(
-            t("As a table of {kind} it lacks {wanted}.", kind=table_kind(layout.kind.name), wanted=wanted)
+            t("As a table of {kind} it lacks {wanted}.", kind=kind, wanted=wanted, choices=choices)
         )
-        if "default_date" in likeliest.lacking:
+        if "default_date" in nearest.lacking:
             sentences.append(t("A date alone puts nobody in default."))
     sentences += [
         t("In {header}, {doubt}.", header=header.shown, doubt=header.doubt)

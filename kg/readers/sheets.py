@@ -47,6 +47,8 @@ class Sheet:
     formats_hidden: bool = False
     #: The name of the folder that holds the file.
     folder: str = ""
+    #: On how its rule was chosen.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def place(self) -> str:
@@ -55,6 +57,13 @@ class Sheet:
     @property
     def rows(self) -> int:
         return len(self.cells) + len(self.skipped)
+
+    def of_fund(self, fund: str | None) -> "Sheet":
+        """As if its title named this fund."""
+        if not fund:
+            return self
+        named = {**self.remarks.constants, "portfolio": fund}
+        return replace(self, remarks=replace(self.remarks, constants=named))
 
     @cached_property
     def vendor(self) -> str | None:

@@ -17,6 +17,12 @@ DTYPES = {"date": "datetime64[s]", "flag": "boolean", **dict.fromkeys(NUMERIC, "
 FIRM = tuple(expanded(["firm"]))
 
 
+class ColumnError(InputError):
+    """A cell of the column with this ``header`` cannot be read."""
+
+    header = ""
+
+
 @dataclass(frozen=True)
 class Table:
     kind: str
@@ -89,10 +95,12 @@ def blaming(place: str, header: str, origins: Mapping[int, str]) -> Iterator[Non
     try:
         yield
     except CellError as error:
-        header = " ".join(header.split())
+        shown = " ".join(header.split())
         cell = (
-            t("{column}, row {header}", column=origins[error.row], header=header)
+            t("{column}, row {header}", column=origins[error.row], header=shown)
             if origins
-            else t("row {row}, column {header}", row=error.row, header=header)
+            else t("row {row}, column {header}", row=error.row, header=shown)
         )
-        raise InputError(t("{place}, {cell}: {problem}.", place=place, cell=cell, problem=error)) from error
+        fault = ColumnError(t("{place}, {cell}: {problem}.", place=place, cell=cell, problem=error))
+        fault.header = header
+        raise fault from error

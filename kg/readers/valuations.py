@@ -25,7 +25,7 @@ from kg.readers.understanding import Understanding
 from kg.readers.vocabulary import folded, word
 from kg.schema import VALUATIONS
 
-_STORED = {
+STORED = {
     "clean_price": "price",
     "full_price": "full_price",
     "bond_yield": "yield",
@@ -46,7 +46,7 @@ def read_valuations(sheets: Iterable[Sheet], priced: Priced, standing: int | Non
             skipped[reason].append(row)
     left_out = [line for reason, found in skipped.items() for line in fate(reason, pd.Index(found))]
     understood = replace(reader.understood(sheet), rows=rows, skipped=left_out)
-    return one_row_a_day(DailyTable(pd.concat(parts), understood, reader.notes))
+    return one_row_a_day(DailyTable(pd.concat(parts), understood, [*sheet.notes, *reader.notes]))
 
 
 class _Reader:
@@ -76,7 +76,7 @@ class _Reader:
         for day, measures in self._groups.items():
             standing = self._standing or min(self._priced.quotes[at].standing for at in measures.values())
             rows = pd.DataFrame(
-                shared | {_STORED[name]: self._figure(sheet, at) for name, at in measures.items()}
+                shared | {STORED[name]: self._figure(sheet, at) for name, at in measures.items()}
             )
             if day or "date" not in columns:
                 self._day = None if day else day_of_sheet(sheet)
@@ -147,7 +147,7 @@ class _Reader:
 
     def _require_dates(self, sheet: Sheet, rows: pd.DataFrame) -> None:
         undated = rows["date"].isna() & rows["key"].notna()
-        if undated.any() and (undated := undated & rows.filter(_STORED.values()).notna().any(axis=1)).any():
+        if undated.any() and (undated := undated & rows.filter(STORED.values()).notna().any(axis=1)).any():
             with self._blaming(sheet, self._priced.columns["date"]):
                 raise CellError(undated.idxmax(), t("a valuation needs its date"))
 

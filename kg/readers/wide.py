@@ -31,6 +31,10 @@ _SHARE = re.compile(r"6\d{5}\.SH|[03]\d{5}\.SZ")
 _FIRST_COLUMNS, TOP_ROWS = 4, 30
 
 
+class UnknownMeasure(InputError):
+    """A sheet of bonds by days that does not say what its figures are."""
+
+
 @dataclass(frozen=True)
 class Raw:
     """A sheet before any row is taken for its header."""
@@ -195,7 +199,7 @@ def _titled(raw: Raw, titles: Sequence[str], *, sure: bool) -> str:
         return " ".join([provider, words.replace("_", " "), unit]).strip()
     if not sure and raw.rule.kind != "valuations":
         return ""
-    raise InputError(
+    raise UnknownMeasure(
         t(
             "{place} has bonds by days, and does not say what its figures are. Put 净价, 全价, 收益率, "
             "利差 or 隐含评级 in its title or its name, or give the constant `measure` in a mapping.",

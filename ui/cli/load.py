@@ -1,4 +1,4 @@
-"""``kg load``, ``unload``, ``sources``, ``check`` and ``export``."""
+"""``kg load``, ``unload``, ``sources``, ``mappings``, ``check`` and ``export``."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import logging
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,12 +14,10 @@ import kg
 from kg.errors import InputError
 from kg.headings import Column
 from kg.language import joined, phrase, t, term
+from kg.workspace import find_home
 from ui.cli.load_report import outcome, preview_text
 from ui.cli.output import AsOf, Json, emit
 from ui.cli.reporting import frame_table
-
-if TYPE_CHECKING:
-    pass
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +26,7 @@ _SOURCE_COLUMNS = {
     "defaults_until": Column(phrase("defaults until"), "date"),
     "state": Column(phrase("status"), "term"),
 }
+_MAPPING_COLUMNS = {"day": Column(phrase("date"), "date"), "says": Column(phrase("corrections"))}
 _DUPLICATES_SHOWN = 5
 
 
@@ -41,6 +40,9 @@ def load(
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how each column is read; write nothing.")
+    ] = False,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Show what the load would change in the graph; write nothing.")
     ] = False,
     format: Annotated[
         str | None, typer.Option(metavar="triples|smesd", help="For benchmark folders.")
@@ -63,33 +65,49 @@ def load(
     """Load files into the graph. Loading a file again changes nothing."""
     options: dict[str, Any] = {"as_of": as_of, "mapping": mapping, "format": format, "label": label}
     options |= {"edition": edition, "fund": fund}
-    if dry_run:
+    if dry_run and not compare:
         from kg.loading.inputs import Options
         from kg.loading.load import preview
 
-        report = preview(paths, Options.parse(**options))
+        report = preview(paths, Options.parse(**options, home=find_home()))
         emit(report.summary() | {"mapping": report.mapping()}, as_json, lambda _: preview_text(report))
         return
     with kg.connect() as graph:
         _keep_from_demo(graph, paths)
-        report = graph.load(*paths, **options)
-    emit(report.summary(), as_json, lambda _: outcome(report))
+        report = graph.load(*paths, compare=compare, **options)
+    emit(report.summary(), as_json, lambda _: outcome(report, written=not compare))
 
 
 def unload(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Names or ids from `kg sources`.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would go; write nothing.")] = False,
     as_json: Json = False,
 ) -> None:
     """Take files out again, as if they had never been loaded."""
     with kg.connect() as graph:
-        report = graph.unload(*names)
-    emit(report.summary(), as_json, lambda _: outcome(report))
+        report = graph.unload(*names, dry_run=dry_run)
+    emit(report.summary(), as_json, lambda _: outcome(report, written=not dry_run))
 
 
 def sources(as_json: Json = False) -> None:
     """List the files that are loaded."""
     with kg.connect() as graph:
         emit(graph.sources(), as_json, lambda files: frame_table(files, own=_SOURCE_COLUMNS))
+
+
+def mappings(
+    forget: Annotated[str | None, typer.Option(metavar="ID", help="Forget this one first.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the corrections of columns that were made in the explorer, and that every load uses."""
+    from kg.readers import remembered
+
+    if forget:
+        remembered.forget(find_home(), forget)
+    shown = ["id", "file", "day", "says"]
+    emit(
+        remembered.listing(find_home()), as_json, lambda rows: frame_table(rows, shown, own=_MAPPING_COLUMNS)
+    )
 
 
 def check(as_json: Json = False) -> None:
@@ -144,5 +162,5 @@ def _keep_from_demo(graph: kg.Graph, paths: list[Path]) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    for command in (load, unload, sources, check, export):
+    for command in (load, unload, sources, mappings, check, export):
         app.command()(command)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kg.readers.understanding import Money, Rows, Understanding
 
 
-def outcome(report: LoadReport) -> str:
+def outcome(report: LoadReport, *, written: bool = True) -> str:
     # A folder that grows would bury its new files under the old ones.
     shown = [found for found in report.tables if found.file in report.new] or report.tables
     lines = [line for found in shown if found.kind for line in _account(found)]
@@ -23,7 +23,7 @@ def outcome(report: LoadReport) -> str:
         lines.append(t("Newly in default ({count:,}): {firms}", count=len(failed), firms=joined(failed)))
     rows = [{"": in_words(kind), **asdict(counts)} for kind, counts in report.counts.items()]
     counts = worded_table([*rows, {"": t("total"), **asdict(report.total)}])
-    done = t("Done in {seconds:.1f} s.", seconds=report.seconds)
+    done = t("Done in {seconds:.1f} s.", seconds=report.seconds) if written else t("Nothing was written.")
     return "\n".join([*lines, *report.notes, "", counts, done]).lstrip()
 
 
