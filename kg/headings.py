@@ -37,6 +37,11 @@ class Column:
     def is_figure(self) -> bool:
         return self.kind in _FIGURES
 
+    @property
+    def with_unit(self) -> str:
+        """The heading over bare figures, in the reader's language."""
+        return t("{heading} (¥)", heading=t(self.heading)) if self.kind == "money" else t(self.heading)
+
     def text(self, value: Any) -> str:
         """One of its values, in the reader's language."""
         if formats.missing(value):

@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from kg import formats
+from kg.columns import among
 from kg.language import t
+from kg.views.holdings import yuan_held
 from risk.reports import overrides
 from risk.reports.provenance import GENERATED
 from risk.reports.watch_sheets import sheet
@@ -28,11 +31,28 @@ class Listing(ABC):
     #: Our own PDs that are in force, the highest first. They move no rank and put nobody on watch.
     overrides: pd.DataFrame
     notes: tuple[str, ...]
+    #: The one fund that the list has been narrowed to.
+    fund: str | None = field(default=None, kw_only=True)
 
     @property
     def watched(self) -> pd.DataFrame:
         """The issuers on watch, by rank or by a flag."""
         return self.issuers[self.issuers["on_watch"]]
+
+    def of_fund(self, fund: str, holdings: pd.DataFrame) -> Self:
+        """Only the firms that ``fund`` holds, with its own amounts. Ranks stay those of the whole market.
+
+        ``holdings`` are the rows of :func:`kg.views.holdings.holdings`, of any number of funds.
+        """
+        held = yuan_held(holdings[holdings["fund"] == fund])
+
+        def narrowed(table: pd.DataFrame) -> pd.DataFrame:
+            rows = table[among(table["id"], held.index)].reset_index(drop=True)
+            return rows.assign(holding=held.reindex(rows["id"]).to_numpy()) if "holding" in rows else rows
+
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        tables = {name: narrowed(part) for name, part in parts.items() if isinstance(part, pd.DataFrame)}
+        return replace(self, fund=fund, **tables)  # type: ignore[arg-type]
 
     @abstractmethod
     def headlines(self) -> list[str]:
@@ -75,6 +95,7 @@ class Listing(ABC):
         return [sentence] if len(self.overrides) else []
 
     def title(self, words: str) -> str:
+        words = f"{words} · {self.fund}" if self.fund else words
         return t("{title} (generated data)", title=words) if t(GENERATED) in self.notes else words
 
     def issuer_sheets(self, for_committee: list[str], extrapolated: Sequence[str] = ()) -> list[Sheet]:

@@ -23,7 +23,7 @@ _FOR_COMMITTEE = [
     *("rank", "name", "pd", "override_pd", "previous_pd", "implied_rating", "rating", "rating_gap"),
     *("holding", "next_maturity", "data_age_months", "caveat", "flag_text", *REASONS[:2]),
 ]
-_NAMED_ALARMS = 5
+_NAMED_ALARMS, _MOVERS = 5, 50
 _GLOSSARY = phrase(
     "A shaded rank is on watch, for its PD or for a flag. Peer rank is among the firm's scored peers, 1 the "
     "riskiest. Change is in points of PD. Rating is the latest agency grade on record. Data age counts from "
@@ -43,7 +43,7 @@ class Watchlist(Listing):
     since: date | None
     entrants: pd.DataFrame
     leavers: pd.DataFrame
-    #: The number of defaults to expect among the issuers. None if the run has no model of time to default.
+    #: The number of defaults to expect in the whole market. None if the run has no model of time to default.
     outlook: Outlook | None
     #: The rows behind ``reason_1`` to ``reason_3``, with Chinese labels and each PD without the reason.
     reasons: pd.DataFrame
@@ -78,6 +78,11 @@ class Watchlist(Listing):
         return alarm
 
     @property
+    def movers(self) -> pd.DataFrame:
+        """The issuers whose PD has moved most, either way."""
+        return self.issuers.loc[self.issuers["change"].dropna().abs().nlargest(_MOVERS).index]
+
+    @property
     def extrapolated(self) -> list[str]:
         """The columns whose horizon is longer than the record of defaults."""
         return extrapolated(self.outlook)
@@ -101,7 +106,7 @@ class Watchlist(Listing):
             pd=formats.probability(issuers["pd"].mean()),
             defaults=issuers["pd"].sum(),
         )
-        expected = self.outlook.sentence() if self.outlook else implied
+        expected = self.outlook.sentence() if self.outlook and not self.fund else implied
         return [counts, expected, *self.held(), *self.overridden()]
 
     def to_xlsx(self) -> bytes:

@@ -180,9 +180,8 @@ def _shade(book: Workbook, page: Worksheet, table: pd.DataFrame, shading: Shadin
 def _write_table(book: Workbook, page: Worksheet, sheet: Sheet, top: int) -> None:
     for place, name in enumerate(sheet.table):
         about, style = column(name, sheet.columns), _style(sheet, name)
-        words = t("{heading} (¥)", heading=t(about.heading)) if about.kind == "money" else t(about.heading)
         placing = {"align": style["align"], "indent": style.get("indent", 0)}
-        page.write_string(top, place, words, book.add_format(_HEADING | placing))
+        page.write_string(top, place, about.with_unit, book.add_format(_HEADING | placing))
         cell = {"valign": "vcenter", "bottom": 1, "bottom_color": _RULE, **style}
         values, colours = sheet.table[name], sheet.fills.get(name, {})
         fills = [colours.get(value) for value in values]

@@ -5,7 +5,7 @@ Each control here takes its value from the address, and writes a change straight
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -13,7 +13,6 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from kg.dates import as_date
-from kg.errors import InputError
 from kg.language import language, t
 from ui.explorer import workspace
 
@@ -65,10 +64,8 @@ def going() -> tuple[str, str] | None:
 
 
 def as_of() -> date:
-    """The day that the page is about. The frame shows it, and says so if the address holds no date."""
-    with suppress(InputError):
-        return as_date(get("as_of"))
-    return workspace.default_day()
+    """The day that the page is about. The bar shows it, and has refused whatever is no date."""
+    return as_date(get("as_of")) if get("as_of") else workspace.default_day()
 
 
 def day(label: str, name: str, *, resets: Sequence[str] = (), **options: Any) -> date | None:
@@ -116,10 +113,14 @@ def choice(
     return _bind(control, name, chosen, str, resets, **options)
 
 
-def several(label: str, name: str, choices: Mapping[str, str], **options: Any) -> list[str]:
-    chosen = [value for value in st.query_params.get_all(name) if value in choices]
-    options |= {"label": label, "options": list(choices), "format_func": choices.get, "placeholder": label}
-    return _bind(st.multiselect, name, chosen, list, select_all=False, **options)
+def several(
+    label: str, name: str, choices: Mapping[str, str], *, chosen: Sequence[str] | None = None, **options: Any
+) -> list[str]:
+    """Some keys of ``choices``. ``chosen`` is for a caller who reads them from the address in her own way."""
+    asked = st.query_params.get_all(name) if chosen is None else chosen
+    options = {"placeholder": label, **options, "options": list(choices), "format_func": choices.get}
+    known = [value for value in dict.fromkeys(asked) if value in choices]
+    return _bind(st.multiselect, name, known, list, label=label, select_all=False, **options)
 
 
 def flag(label: str, name: str, *, default: bool = False, **options: Any) -> bool:

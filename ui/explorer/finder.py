@@ -39,18 +39,19 @@ def offer(text: str, day: date) -> None:
         | vars(standing.get(uid, workspace.Standing()))
         for uid, name, matched in found
     )
+    watch = workspace.watchlist(day)
     columns = {
         "name": (t("Name"), "link"),
         "label": (t("Kind"), "phrase"),
         "matched": (t("Found by"), "text"),
         "defaulted": (t("Defaulted"), "day"),
-        "pd": (t("PD"), "risk"),
+        "pd": (freshness.dated(t("PD"), watch and watch.scored_on), "risk"),
         "held": (t("We hold"), "money"),
     }
-    freshness.warn(workspace.watchlist(day), day)
+    freshness.warn(watch, day)
     with st.card(title):
         table("matches", rows, filled(rows, columns), on_open=_choose, empty=empty)
 
 
 def _choose(uid: str) -> None:
-    address.put(firm=uid, find=None, **dict.fromkeys(drawing.STATE))
+    address.choose(firm=uid, find=None, **dict.fromkeys(drawing.STATE))

@@ -9,6 +9,11 @@ from risk.reports import Watchlist
 from ui.explorer import address, blocks, jobs, workspace
 
 
+def dated(heading: str, day: date | None) -> str:
+    """The heading of a column of PDs, with the day that they are of."""
+    return f"{heading}\n{day}" if day else heading
+
+
 def warn(watch: Watchlist | None, day: date) -> None:
     """On any page that shows PDs: say so if they are out of date, and offer to score the day."""
     if watch and watch.warning and watch.obstacle:

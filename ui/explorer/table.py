@@ -1,6 +1,6 @@
 """A table whose rows open something. Only the page in view is formatted and sent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,13 +8,16 @@ import pandas as pd
 
 from kg import formats
 from kg.formats import money
+from kg.headings import Column, Kind
 from kg.language import t
+from kg.sample import PREFIX
 from kg.views.grades import BEST_FIRST
 from risk.reports import unjudged
-from ui.explorer import address, blocks, palette
+from risk.reports.workbook import Sheet, spreadsheet_csv, workbook
+from ui.explorer import address, blocks, palette, workspace
 from ui.explorer.words import titled
 
-#: By the name of a column, its heading and its kind.
+#: By the name of a column, its heading and its kind. A heading may have a second line.
 Columns = Mapping[str, tuple[str, str]]
 
 #: Figures stand to the right and sort largest first.
@@ -38,6 +41,13 @@ _FORMATS: Mapping[str, Callable[[Any], str]] = {
     "phrase": t,
     "why": unjudged.in_words,
 }
+#: Each kind as a workbook knows it.
+_SAVED_KINDS: Mapping[str, Kind] = {
+    **dict.fromkeys(["percent", "share"], "share"),
+    **dict.fromkeys(["change", "number", "score"], "number"),
+    **dict.fromkeys(["note", "prose"], "prose"),
+    **{"risk": "pd", "money": "money", "count": "whole", "notches": "notches", "day": "date", "link": "name"},
+}
 
 
 def table(
@@ -48,19 +58,22 @@ def table(
     on_open: Callable[[str], None] | None = None,
     key: str = "id",
     derived: Mapping[str, Callable[[str], Any]] | None = None,
+    spelt: Mapping[str, Callable[[Mapping[str, Any]], str]] | None = None,
     selected: str = "",
     size: int = 15,
     empty: str = "",
 ) -> pd.DataFrame:
     """Returns all the rows, in the order on the screen.
 
-    A click on a row passes its ``key`` to ``on_open``. ``derived`` columns are made from that key too.
+    A click on a row passes its ``key`` to ``on_open``. ``derived`` columns are made from that key too. A
+    ``spelt`` column sorts by its value, and takes its text from the whole row.
     """
     if frame.empty:
         blocks.small(empty or t("Nothing to show."))
         return frame
     sort = address.get(f"{name}_sort")
-    if (by := sort.removeprefix("-")) in frame and by in columns:
+    by = sort if sort in columns else sort.removeprefix("-")
+    if by in frame and by in columns:
         order = partial(_order, kind=columns[by][1])
         frame = frame.sort_values(by, ascending=sort == by, kind="stable", key=order)
     pages, asked = -(-len(frame) // size), address.get(name + address.PAGE)[:9]
@@ -92,7 +105,10 @@ def table(
             {
                 "key": row[key] if on_open and not formats.missing(row[key]) else None,
                 "selected": bool(selected) and row[key] == selected,
-                "cells": [_cell(row[column], kind) for column, (_, kind) in columns.items()],
+                "cells": [
+                    {"text": spelt[column](row)} if spelt and column in spelt else _cell(row[column], kind)
+                    for column, (_, kind) in columns.items()
+                ],
             }
             for row in shown
         ],
@@ -100,6 +116,34 @@ def table(
     }
     blocks.component("table", name, data, picked)
     return frame
+
+
+def downloads(
+    rows: pd.DataFrame, columns: Columns, name: str, *, title: str = "", notes: Sequence[str] = ()
+) -> None:
+    """Buttons for the ``rows`` that :func:`table` gave, under the same headings. ``name`` is the files'.
+
+    The workbook's summary has the ``title`` and ``notes``.
+    """
+    name = PREFIX * workspace.is_generated() + name
+
+    def sheet() -> Sheet:
+        cells = pd.DataFrame({column: _saved(rows[column], kind) for column, (_, kind) in columns.items()})
+        headings = {
+            column: Column(label.replace("\n", " "), _SAVED_KINDS.get(kind, "text"))
+            for column, (label, kind) in columns.items()
+        }
+        return Sheet(t("List"), title or name, cells, headings, unprinted=())
+
+    def csv() -> bytes:
+        made = sheet()
+        return spreadsheet_csv(
+            made.table.set_axis([head.with_unit for head in made.columns.values()], axis=1)
+        )
+
+    tip = t("The rows of this list, as they are filtered and sorted here.")
+    blocks.download("Excel", lambda: workbook(title or name, [sheet()], [], notes), f"{name}.xlsx", tip)
+    blocks.download("CSV", csv, f"{name}.csv", tip)
 
 
 def filled(rows: pd.DataFrame, columns: Columns) -> Columns:
@@ -111,13 +155,24 @@ def open_company(firm: str) -> None:
     address.go("company", firm=f"Company:{firm}")
 
 
+def _saved(values: pd.Series, kind: str) -> pd.Series:
+    """Figures and dates stay what they are, so that Excel can work with them."""
+    if kind == "change":
+        return 100 * values
+    return values if kind in _FIGURES or kind == "day" else _words(values, kind)
+
+
+def _words(values: pd.Series, kind: str) -> pd.Series:
+    return values.astype(object).map(_FORMATS.get(kind, str), na_action="ignore")
+
+
 def _order(values: pd.Series, kind: str) -> pd.Series:
     """What a column is sorted by."""
     if kind == "grade":
         return values.astype(object).map({grade: place for place, grade in enumerate(BEST_FIRST)})
-    if kind in _FIGURES or kind == "day":
+    if kind in _FIGURES or kind == "day" or pd.api.types.is_numeric_dtype(values):
         return values
-    words = values.astype(object).map(_FORMATS.get(kind, str), na_action="ignore")
+    words = _words(values, kind)
     # This encoding has the common Chinese characters in the order of their pinyin.
     return words.map(lambda text: text.casefold().encode("gb18030", "replace"), na_action="ignore")
 

@@ -7,18 +7,14 @@ from typing import Any
 import streamlit as st
 
 from kg import formats
-from kg.language import either, language, t
+from kg.language import either, t
 from risk.features import declared
 from risk.reports.reason_words import briefly
-
-LANGUAGES = {"en": "EN", "zh": "中文"}
+from ui.explorer.languages import chosen_language
 
 
 def page_language() -> str:
-    """The one in the page's address; else Chinese if the browser or ``KG_LANGUAGE`` asks for it."""
-    if (asked := st.query_params.get("lang")) in LANGUAGES:
-        return str(asked)
-    return "zh" if (st.context.locale or "").startswith("zh") else language()
+    return chosen_language(st.query_params.get("lang"), st.context.locale)
 
 
 def titled(name: str) -> str:

@@ -52,7 +52,7 @@ class Standing:
 class State:
     """Changes whenever any answer here could."""
 
-    #: Changes with each load, and on the local server with any client's edit.
+    #: Changes with each load and each midnight, and on the local server with any client's edit.
     version: str
     #: When a run, or a list in a run's folder, was last written.
     saved: tuple[int, ...]
@@ -77,14 +77,21 @@ def look_again() -> None:
 
 
 def state() -> State:
-    _page.state = getattr(_page, "state", None) or _read_state()
+    """A server that does not answer is waited for once in a page's run, however many parts ask."""
+    if getattr(_page, "state", None) is None:
+        try:
+            _page.state = _read_state()
+        except CreditGraphError as error:
+            _page.state = error
+    if isinstance(_page.state, CreditGraphError):
+        raise _page.state
     return _page.state
 
 
 def _read_state() -> State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
-    version = f"{ledger.revision(graph().store)} {graph().store.mark()}"
+    version = f"{ledger.revision(graph().store)} {graph().store.mark()} {date.today()}"
     return State(version, saved, tuple(sorted(current_run_ids(graph().store).values())))
 
 
@@ -158,6 +165,10 @@ def flags(day: date) -> pd.DataFrame:
     return _flags(state().version, day)
 
 
+def holdings(day: date) -> pd.DataFrame:
+    return _holdings(state().version, day)
+
+
 def history() -> kg.History:
     return _history(state().version)
 
@@ -211,8 +222,13 @@ def _default_day(version: str) -> date:
 
 
 @recent
+def _holdings(version: str, day: date) -> pd.DataFrame:
+    return CachedViews(graph()).holdings(seen_on(day))
+
+
+@recent
 def _dossier(version: str, day: date) -> Dossier:
-    return Dossier(_history(version).at(day), CachedViews(graph()).holdings(seen_on(day)))
+    return Dossier(_history(version).at(day), _holdings(version, day))
 
 
 @recent

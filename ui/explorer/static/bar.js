@@ -1,25 +1,9 @@
 // The bar above every page, and the keeper of the browser's history.
 
 // Streamlit draws whatever address it finds after Back, so it is told of a new address in the same way.
-function announce() {
-  dispatchEvent(new PopStateEvent("popstate"));
-}
-
 function open(url) {
   if (url !== location.pathname + location.search) history.pushState({}, "", url);
-  announce();
-}
-
-// For a value such as a drawing's zoom, which belongs in the address but is no step for Back to undo.
-function replace({ detail: values }) {
-  const url = new URL(location);
-  for (const [name, value] of Object.entries(values)) {
-    if (value) url.searchParams.set(name, value);
-    else url.searchParams.delete(name);
-  }
-  if (url.href === location.href) return;
-  history.replaceState({}, "", url);
-  announce();
+  dispatchEvent(new PopStateEvent("popstate"));
 }
 
 // A search box changes the address at every pause in the typing. All of that is one step.
@@ -35,17 +19,19 @@ function joinTyping() {
   addEventListener("popstate", () => (typedIn = null));
 }
 
-// When the explorer answers again but no longer knows us, the same address gives the sign-in form.
-async function checkSignIn() {
-  if (document.querySelector('[data-test-connection-state="CONNECTED"]')) return;
-  const answer = await fetch(location.pathname, { method: "HEAD", cache: "no-store" }).catch(() => null);
-  if (answer?.status === 401) location.reload();
-}
-
-function begin() {
-  document.addEventListener("kg-replace", replace);
-  joinTyping();
-  setInterval(checkSignIn, 1000);
+// An explorer that has restarted must draw the page again, or it would not know what the next click means.
+// If it no longer knows us, the same address gives the sign-in form.
+function watchConnection() {
+  const app = document.querySelector("[data-test-connection-state]");
+  const isConnected = () => app.dataset.testConnectionState === "CONNECTED";
+  const observer = new MutationObserver(() => isConnected() && window.kgBar.ask({ redraw: true }));
+  observer.observe(app, { attributeFilter: ["data-test-connection-state"] });
+  setInterval(async () => {
+    if (isConnected()) return;
+    const answer = await fetch(location.pathname, { method: "HEAD", cache: "no-store" }).catch(() => null);
+    if (answer?.status === 401) location.reload();
+    else window.kgBar.lost.hidden = isConnected();
+  }, 1000);
 }
 
 function fillMenu(menu, pages) {
@@ -93,14 +79,18 @@ function fillLanguages(group, { languages, language }, ask) {
 export default function ({ data, parentElement, setTriggerValue }) {
   const part = (selector) => parentElement.querySelector(selector);
   const ask = (wish) => setTriggerValue("picked", wish);
-  if (!window.kgBar) begin();
-  if (window.kgBar !== data.run && data.going) open(data.going);
-  window.kgBar = data.run;
+  if (!window.kgBar) {
+    joinTyping();
+    watchConnection();
+  }
+  if (window.kgBar?.run !== data.run && data.going) open(data.going);
+  const lost = Object.assign(part('[role="status"]'), { textContent: data.words.lost, hidden: true });
+  window.kgBar = { run: data.run, lost, ask };
 
   part("img").src ||= `data:image/svg+xml,${encodeURIComponent(data.logo)}`;
   fillMenu(part("nav"), data.menu);
   fillDay(part(".day"), data, ask);
   fillLanguages(part('[role="radiogroup"]'), data, ask);
-  part(".sign-out").hidden = !data.signedIn;
+  Object.assign(part(".sign-out"), { hidden: !data.signOut, action: data.signOut });
   part(".sign-out button").textContent = data.words.signOut;
 }

@@ -15,13 +15,17 @@ function fill(cell, kind, { text, colour, share }) {
 export default function ({ data, parentElement, setTriggerValue }) {
   const asks = (wish) => () => setTriggerValue("picked", wish);
   const root = parentElement.querySelector("section");
+  const scrolled = root.querySelector(".scroll")?.scrollLeft;
   root.replaceChildren();
 
   const table = add(add(root, "div", "scroll"), "table");
   const heads = add(add(table, "thead"), "tr");
   for (const { label, kind, order, sort } of data.columns) {
     const head = Object.assign(add(heads, "th", kind), { ariaSort: order });
-    add(head, sort ? "button" : "span", "", label).onclick = sort && asks({ sort });
+    const heading = Object.assign(add(head, sort ? "button" : "div"), { onclick: sort && asks({ sort }) });
+    const [first, second] = label.split("\n");
+    add(heading, "span", "", first);
+    if (second) add(heading, "small", "", ` ${second}`);
   }
 
   const body = add(table, "tbody");
@@ -31,6 +35,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (key !== null) row.onclick = asks({ open: key });
     data.columns.forEach(({ kind }, column) => fill(add(row, "td", kind), kind, cells[column]));
   }
+
+  table.parentElement.scrollLeft = scrolled ?? 0;
 
   if (data.pager) {
     const pager = add(root, "nav");
