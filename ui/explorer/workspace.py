@@ -52,7 +52,7 @@ class Standing:
 class State:
     """Changes whenever any answer here could."""
 
-    #: Changes with each load and each midnight, and on the local server with any client's edit.
+    #: Changes with each load, note and midnight, and on the local server with any client's edit.
     version: str
     #: When a run, or a list in a run's folder, was last written.
     saved: tuple[int, ...]
@@ -91,7 +91,8 @@ def state() -> State:
 def _read_state() -> State:
     folders = sorted((graph().home / "runs").glob("[!.]*/**/"))
     saved = tuple(folder.stat().st_mtime_ns for folder in folders)
-    version = f"{ledger.revision(graph().store)} {graph().store.mark()} {date.today()}"
+    notes = read("note_count")[0]["notes"]
+    version = f"{ledger.revision(graph().store)} {notes} {graph().store.mark()} {date.today()}"
     return State(version, saved, tuple(sorted(current_run_ids(graph().store).values())))
 
 

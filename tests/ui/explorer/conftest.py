@@ -33,8 +33,8 @@ class Explorer:
 
 
 @contextmanager
-def serving(home, *arguments, **environment):
-    command = [Path(sys.executable).with_name("kg"), *arguments, "--port=0", "--no-browser"]
+def serving(home, *arguments, program=(Path(sys.executable).with_name("kg"),), **environment):
+    command = [*program, *arguments, "--port=0", "--no-browser"]
     env = os.environ | {"KG_HOME": str(home)} | environment
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
@@ -88,7 +88,9 @@ def browser_context():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        yield browser.new_context(viewport={"width": 1280, "height": 860}, locale="en-GB")
+        yield browser.new_context(
+            viewport={"width": 1280, "height": 860}, locale="en-GB", ignore_https_errors=True
+        )
         browser.close()
 
 
@@ -97,7 +99,7 @@ def page(browser_context):
     """A tab. The test fails if a script does, or if anything is asked of a host other than the explorer's."""
     tab, faults = browser_context.new_page(), []
     tab.set_default_timeout(PATIENCE)
-    ours = ("http://127.0.0.1:", "blob:", "data:")
+    ours = ("http://127.0.0.1:", "https://127.0.0.1:", "blob:", "data:")
     tab.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
     tab.on(
         "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)

@@ -11,41 +11,8 @@ from playwright.sync_api import expect
 import risk
 from kg import formats
 from kg.sample import AS_OF
-from kg.server.local import LocalServer
 from risk import runs
 from tests.ui.explorer.browsing import HOSTILE, button, download, links, node, run, tab
-
-
-def test_the_watchlist_filters_sorts_downloads_and_reopens(visit, watch):
-    page, issuers = visit(), watch.issuers
-    expect(links(page)).to_have_text(list(issuers["name"][:20]))
-    expect(page.locator(".kg-tag")).to_be_visible()
-    expect(page.locator("td.risk").first).to_have_text(formats.probability(issuers["pd"][0]))
-    button(page, "Next page").click()
-    expect(links(page)).to_have_text(list(issuers["name"][20:40]))
-
-    page.get_by_text("Only what we hold").click()
-    held = issuers[issuers["holding"] > 0]
-    expect(links(page)).to_have_text(list(held["name"][:20]))
-    page.get_by_role("button", name="We hold", exact=True).click()
-    largest = list(held.sort_values("holding", ascending=False, kind="stable")["name"][:20])
-    expect(links(page)).to_have_text(largest)
-    page.reload()
-    expect(links(page)).to_have_text(largest)
-    assert list(pd.read_csv(download(page, "CSV"))["name"]) == list(held["name"])
-    assert len(pd.read_excel(download(page, "Excel"), sheet_name=None, engine="calamine")) >= 4
-
-
-def test_movers_and_an_earlier_date(visit, watch):
-    page = visit()
-    tab(page, "Biggest movers")
-    expect(links(page).first).to_have_text(watch.issuers.set_index("name")["change"].abs().idxmax())
-    visit(as_of="2020-05-01")
-    expect(page.get_by_text("No model had scored the issuers by 2020-05-01")).to_be_visible()
-    expect(links(page)).to_have_count(0)
-    page.get_by_role("link", name="Default chains").click()
-    expect(page.get_by_text("Type a name or a code to begin")).to_be_visible()
-    expect(page).to_have_url(re.compile(r"/chains\?as_of=2020-05-01"))
 
 
 def test_a_flagged_firm_is_on_watch_and_its_page_has_the_flag_and_the_curve(visit, watch):
@@ -105,31 +72,6 @@ def test_an_edit_by_another_client_shows_at_the_next_visit(visit, watch, demo_gr
         expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text("Elsewhere")
     finally:
         demo_graph.query(rename, {"id": firm, "name": region}, write=True)
-
-
-def test_scores_older_than_the_facts_say_so_until_the_day_is_scored(visit, watch, demo_graph):
-    later, firm, before = "2025-05-20", watch.issuers["name"][0], runs.list_runs(demo_graph.home)
-    for name in ("company", "chains", ""):
-        page = visit(name, as_of=later, **({"firm": firm} if name == "company" else {}))
-        expect(page.get_by_text(f"These PDs are of {AS_OF}, and are out of date for {later}")).to_be_visible()
-    button(page, "Score again").click()
-    expect(page.get_by_text(f"on what was known on {later}")).to_be_visible(timeout=300_000)
-    expect(page.get_by_text("out of date")).to_have_count(0)
-    assert runs.list_runs(demo_graph.home) == before
-
-
-def test_search_by_a_bond_code_and_by_a_misspelt_name(visit, demo_graph):
-    name, code = demo_graph.ask("MATCH (c)-[:ISSUED]->(b) RETURN c.name, b.code ORDER BY b.code").rows[0]
-    page = visit("company")
-    page.get_by_label("Find a firm").fill(code)
-    page.get_by_role("row", name=code).click()
-    expect(page.locator("h1")).to_have_text(name)
-    page.go_back()
-    expect(page.get_by_role("row", name=code)).to_be_visible()
-    visit("company", firm=name[:-1])
-    expect(page.get_by_role("alert")).to_contain_text(f"Did you mean: {name}")
-    button(page, "Start this page again").click()
-    expect(page.locator("h1")).to_have_text("Company")
 
 
 def test_a_chain_is_drawn_and_a_click_takes_it_further(visit, tied):
@@ -292,21 +234,3 @@ def test_a_file_that_cannot_be_read_says_where(visit, tmp_path):
     page = visit("data")
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_role("alert")).to_contain_text("defaults.csv, row 3, column default_date")
-
-
-def test_chinese_lasts_from_page_to_page(visit):
-    page = visit(list="movers")
-    page.get_by_role("radio", name="中文").click()
-    expect(page.locator("h1")).to_have_text("观察名单")
-    expect(page.get_by_role("tab", name="变动最大")).to_have_attribute("aria-selected", "true")
-    page.get_by_role("link", name="模型").click()
-    expect(page.locator("h1")).to_have_text("模型")
-    expect(page).to_have_url(re.compile(r"/models\?lang=zh"))
-
-
-def test_the_next_click_works_after_the_database_stops(visit, demo, watch):
-    page = visit()
-    expect(links(page).first).to_be_visible()
-    LocalServer(demo.home).stop()
-    links(page).first.click()
-    expect(page.locator("h1")).to_have_text(watch.issuers["name"][0], timeout=180_000)

@@ -10,7 +10,7 @@ from ui.explorer.table import Columns, filled
 
 #: By its name in the address: the title, the attribute with the rows, and the columns that it leaves out.
 _LISTS = {
-    "issuers": (phrase("All issuers"), "issuers", ("previous_pd", "rating_gap", "next_maturity")),
+    "issuers": (phrase("All issuers"), "issuers", ("previous_pd", "rating_gap")),
     "watched": (phrase("On watch"), "watched", ("previous_pd", "grade", "industry")),
     "movers": (phrase("Biggest movers"), "movers", ("grade", "rating_gap", "industry", "next_maturity")),
     "entrants": (phrase("Entrants"), "entrants", ()),

@@ -62,7 +62,7 @@ def show() -> None:
         rows = rows[among(rows["id"], kept)]
         empty = t("No firm is on this list. Clear the filters, or choose another list.")
         rows = table(chosen, rows, columns, on_open=open_company, size=20, empty=empty)
-    with tools:
+    with tools, st.container(horizontal=True, width="content"):
         name = f"watchlist-{listing.as_of}"
         heading = listing.title(f"{titles[chosen]} · {listing.as_of}")
         downloads(rows, columns, f"{name}-{chosen}", title=heading, notes=[*filters, *listing.notes])
