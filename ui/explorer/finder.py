@@ -5,9 +5,11 @@ from datetime import date
 import pandas as pd
 import streamlit as st
 
-from kg.language import t
+from kg.errors import InputError
+from kg.language import language, t
+from kg.schema import NODES
 from kg.search import Match, find
-from ui.explorer import address, drawing, freshness, workspace
+from ui.explorer import address, blocks, drawing, freshness, workspace
 from ui.explorer.table import filled, table
 
 _SUGGESTED = 12
@@ -18,8 +20,9 @@ def search_box() -> str:
 
 
 def chosen(day: date) -> Match | None:
-    """The firm in the address."""
-    return find(workspace.graph().store, address.get("firm"), day) if address.get("firm") else None
+    """The firm in the address. If there is no such firm, :func:`offer` says why."""
+    found = _looked_up(workspace.state().version, address.get("firm"), day, language())
+    return found if isinstance(found, Match) else None
 
 
 def offer(text: str, day: date) -> None:
@@ -28,6 +31,10 @@ def offer(text: str, day: date) -> None:
         found = [(m.uid, m.name, m.matched) for m in workspace.graph().search(text, _SUGGESTED, day)]
         title, empty = t("Matches"), t("Nothing is called that. Try part of the name, or a bond code.")
     else:
+        if isinstance(
+            why := _looked_up(workspace.state().version, address.get("firm"), day, language()), str
+        ):
+            blocks.notice(why, "error")
         riskiest = workspace.scores(day).nlargest(_SUGGESTED, "pd")["name"]
         found = [(f"Company:{firm}", name, name) for firm, name in riskiest.items()]
         title = t("Or start from one of the riskiest") if found else t("Find a firm")
@@ -51,6 +58,17 @@ def offer(text: str, day: date) -> None:
     freshness.warn(watch, day)
     with st.card(title):
         table("matches", rows, filled(rows, columns), on_open=_choose, empty=empty)
+
+
+@workspace.recent
+def _looked_up(version: str, firm: str, day: date, reader: str) -> Match | str | None:
+    """The party, or why there is none."""
+    try:
+        return find(workspace.graph().store, firm, day) if firm.strip() else None
+    except InputError as error:
+        if firm.partition(":")[0] in NODES:
+            return t("This firm was not known on {day}. Choose a later date, or another firm.", day=day)
+        return str(error)
 
 
 def _choose(uid: str) -> None:

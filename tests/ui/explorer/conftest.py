@@ -18,6 +18,7 @@ from kg.sample import AS_OF
 from kg.server.local import LocalServer
 from risk import reports
 
+KG = Path(sys.executable).with_name("kg")
 #: Milliseconds. A short wait suits the writing of a test.
 PATIENCE = int(os.environ.get("KG_TEST_PATIENCE", 60_000))
 expect.set_options(timeout=PATIENCE)
@@ -33,7 +34,7 @@ class Explorer:
 
 
 @contextmanager
-def serving(home, *arguments, program=(Path(sys.executable).with_name("kg"),), **environment):
+def serving(home, *arguments, program=(KG,), **environment):
     command = [*program, *arguments, "--port=0", "--no-browser"]
     env = os.environ | {"KG_HOME": str(home)} | environment
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, encoding="utf-8") as process:

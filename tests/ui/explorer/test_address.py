@@ -82,7 +82,7 @@ def test_the_date_applies_on_enter_shows_everywhere_and_a_bad_one_is_refused(vis
 
 def test_an_error_leaves_the_controls_that_mend_it(visit, watch):
     name = watch.issuers["name"][0]
-    page = visit("company", firm=name, as_of="1980-01-01")
+    page = visit("company", firm=f"Company:{watch.issuers['id'][0]}", as_of="1980-01-01")
     expect(page.get_by_role("alert")).to_contain_text("was not known on 1980-01-01")
     expect(page.get_by_label("Find a firm")).to_be_visible()
     set_day(page, AS_OF)
