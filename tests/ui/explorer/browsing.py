@@ -2,11 +2,21 @@
 
 HOSTILE = '<img src=x onerror="document.title=1"> **样例** [a](b) :red[c] $d$ Ltd'
 
+#: For every tab, from its start: whether the page has said something that the explorer has not yet answered.
+LISTEN = """{
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        window.isUnanswered = true;
+        this.addEventListener("message", () => (window.isUnanswered = false), { once: true });
+        send.call(this, message);
+    };
+}"""
 #: True once the page has been at rest for a moment, with every part of it drawn.
 _AT_REST = """() => {
     const app = document.querySelector('[data-test-script-state="notRunning"] .st-key-bar');
-    const busy = !app || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
-    if (busy || !window.restingSince) window.restingSince = performance.now();
+    const undrawn = document.querySelector(`[data-stale="true"], [data-testid="stSkeleton"],
+        [data-testid="stVegaLiteChart"]:not(:has(svg, canvas))`);
+    if (!app || undrawn || window.isUnanswered || !window.restingSince) window.restingSince = performance.now();
     return performance.now() - window.restingSince > 150;
 }"""
 

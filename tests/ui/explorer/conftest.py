@@ -17,6 +17,7 @@ import kg
 from kg.sample import AS_OF
 from kg.server.local import LocalServer
 from risk import reports
+from tests.ui.explorer.browsing import LISTEN
 
 KG = Path(sys.executable).with_name("kg")
 #: Milliseconds. A short wait suits the writing of a test.
@@ -89,9 +90,11 @@ def browser_context():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
-        yield browser.new_context(
+        context = browser.new_context(
             viewport={"width": 1280, "height": 860}, locale="en-GB", ignore_https_errors=True
         )
+        context.add_init_script(LISTEN)
+        yield context
         browser.close()
 
 

@@ -84,12 +84,12 @@ def test_an_error_leaves_the_controls_that_mend_it(visit, watch):
     name = watch.issuers["name"][0]
     page = visit("company", firm=f"Company:{watch.issuers['id'][0]}", as_of="1980-01-01")
     expect(page.get_by_role("alert")).to_contain_text("was not known on 1980-01-01")
-    expect(page.get_by_label("Find a firm")).to_be_visible()
+    expect(page.get_by_role("searchbox")).to_be_visible()
     set_day(page, AS_OF)
     expect(page.locator("h1")).to_have_text(name)
     visit("chains", firm=name[:-1])
     expect(page.get_by_role("alert")).to_contain_text(f"Did you mean: {name}")
-    page.get_by_label("Find a firm").fill(name)
+    page.get_by_role("searchbox").fill(name)
     expect(links(page).first).to_have_text(name)
 
 
@@ -120,9 +120,9 @@ def test_the_bar_and_the_search_box_fit_a_laptop_and_a_phone(visit, watch):
     for width in (1280, 420):
         page.set_viewport_size({"width": width, "height": 860})
         controls = page.locator(".st-key-bar").locator("a, [role=radio]").all()
-        for control in (*controls, day_box(page), page.get_by_label("Find a firm")):
+        for control in (*controls, day_box(page), page.get_by_role("searchbox")):
             expect(control).to_be_in_viewport(ratio=0.99)
-        assert page.get_by_label("Find a firm").bounding_box()["width"] > 200
+        assert page.get_by_role("searchbox").bounding_box()["width"] > 200
 
 
 def test_a_firm_is_found_by_a_bond_and_by_its_former_chinese_name(visit, demo_graph, tmp_path):
