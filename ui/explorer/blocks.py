@@ -18,7 +18,7 @@ from kg.errors import CreditGraphError
 from kg.language import language, speaking, t
 from ui.explorer.assets import asset
 from ui.explorer.words import page_language
-from ui.explorer.workspace import is_generated
+from ui.explorer.workspace import is_generated, look_again
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,7 @@ def guard() -> Iterator[None]:
 
 def attempt(action: Callable[..., object], *arguments: Any) -> None:
     """For a callback, which runs outside the page: its error waits for :func:`failure`."""
+    look_again()
     with speaking(page_language()):
         try:
             action(*arguments)
@@ -114,6 +115,7 @@ def download(label: str, make: Callable[[], bytes | str], name: str, tip: str | 
     reader = language()
 
     def made() -> bytes | str:
+        look_again()
         with speaking(reader):
             return make()
 
