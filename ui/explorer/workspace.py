@@ -72,7 +72,7 @@ def read(name: str, **parameters: Any) -> list[neo4j.Record]:
 
 
 def look_again() -> None:
-    """Begin a page's run, a callback or a download, which notices what other commands have changed since the last."""
+    """Begin a page's run, a callback or a download, which notices what other commands have changed."""
     _page.state = None
 
 

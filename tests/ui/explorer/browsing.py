@@ -15,8 +15,9 @@ LISTEN = """{
 _AT_REST = """() => {
     const app = document.querySelector('[data-test-script-state="notRunning"] .st-key-bar');
     const undrawn = document.querySelector(`[data-stale="true"], [data-testid="stSkeleton"],
-        [data-testid="stVegaLiteChart"]:not(:has(svg, canvas))`);
-    if (!app || undrawn || window.isUnanswered || !window.restingSince) window.restingSince = performance.now();
+        .kg-notice[aria-busy="true"], [data-testid="stVegaLiteChart"]:not(:has(svg, canvas))`);
+    const isBusy = !app || undrawn || window.isUnanswered;
+    if (isBusy || !window.restingSince) window.restingSince = performance.now();
     return performance.now() - window.restingSince > 150;
 }"""
 
