@@ -1,7 +1,8 @@
-"""The firms nearest to one firm, through Neo4j's vector index. Nothing here needs torch."""
+"""The firms nearest to one firm, through Neo4j's vector index or from a run. Nothing here needs torch."""
 
 from __future__ import annotations
 
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import cypher
@@ -9,8 +10,11 @@ from kg.errors import InputError, StoreError
 from kg.language import t
 from kg.search import find
 from kg.values import native
+from risk import runs
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from kg.graph import Graph
 
 MAX_LIMIT = 1000
@@ -58,6 +62,25 @@ def similar(graph: Graph, name: str, limit: int = 10, *, issuers_only: bool = Tr
                 for row in found["rows"]
             ]
         asked *= _SURPLUS
+
+
+def firm_vectors(graph: Graph, day: date) -> pd.DataFrame:
+    """By id, the firms' vectors at length 1, from an embedding that knew nothing later than ``day``.
+
+    That is the current one, or else the latest that once was. There are no rows if there is none.
+    """
+    import numpy as np
+    import pandas as pd
+
+    current, published = runs.current(graph, "embedding"), runs.published_ids(graph)
+    embeddings = [run for run in runs.list_runs(graph.home) if run.writes == "embedding"]
+    usable = [run for run in embeddings if run.id in published and run.as_of <= day]
+    if not usable:
+        return pd.DataFrame(index=pd.Index([], dtype="str"))
+    run = max(usable, key=lambda run: (run == current, run.as_of, run.created))
+    rows = pd.read_parquet(run.folder / "scores.parquet", filters=[("label", "==", "Company")])
+    vectors = rows.drop(columns="label").set_index("id")
+    return vectors.div(np.linalg.norm(vectors, axis=1), axis="index")
 
 
 def resolve(graph: Graph, name: str) -> str:

@@ -143,7 +143,9 @@ def one_region(name: str, known: Iterable[str]) -> str:
 
 
 def _complaint(file: str, place: Sequence[str | int], problem: str) -> str:
-    """The second ``[[limits]]`` is called ``limits 2``."""
+    """The second ``[[limits]]`` is called ``limits 2``. What came from no ``file`` has no place."""
+    if not file:
+        return problem
     written = [part for part in place if part != "[key]" and not str(part).startswith("datetime.")]
     parts = [f" {part + 1}" if isinstance(part, int) else f".{part}" for part in written]
     where = "".join(parts).lstrip(".")

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from kg import formats
-from kg.language import phrase, t
+from kg.language import joined, phrase, t
 from kg.views.grades import LETTERS
 from risk.portfolio.settings import Limit
 
@@ -71,6 +71,17 @@ def beside(limits: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
 def kind_in_words(by: str) -> str:
     """A limit by grade is on the agency's rating, and not on our own grades."""
     return t("rating" if by == "grade" else by)
+
+
+def rule_in_words(limit: Limit) -> str:
+    subject = t("each {kind}", kind=kind_in_words(limit.by))
+    if limit.below:
+        subject = t("issuers below {grade} or unrated", grade=limit.below)
+    rule = t("At most {most} in {subject}", most=f"{100 * limit.most:g}%", subject=subject)
+    scopes = [t("only {names}", names=joined(names)) for names in (limit.funds, limit.only) if names]
+    if limit.but:
+        scopes.append(t("except {names}", names=joined(limit.but)))
+    return t("{text} ({details})", text=rule, details=joined(scopes, "; ")) if scopes else rule
 
 
 def _used(rows: pd.DataFrame, limit: Limit) -> pd.DataFrame:

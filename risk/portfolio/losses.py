@@ -17,6 +17,7 @@ from risk.portfolio.simulation import LEVEL, Sample, simulate
 from risk.portfolio.tail import Distribution, Figures
 
 LEVELS = (0.5, 0.75, 0.9, 0.95, LEVEL, 0.995, 0.999)
+_BANDS = 40
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,19 @@ class Losses:
 
     def by_level(self) -> pd.DataFrame:
         return pd.DataFrame([{"level": level, **asdict(self.figures(level))} for level in LEVELS])
+
+    def bands(self) -> pd.DataFrame:
+        """The ``chance`` that the year's loss lies in each of some even bands from ``low`` to ``high``.
+
+        They begin at the certain loss, and leave out only the worst of the last level's tail.
+        """
+        reach = max(self.figures(LEVELS[-1]).var, self.figures().es) - self.certain
+        if self.sample is None or not reach > 0:
+            return pd.DataFrame(columns=["low", "high", "chance"], dtype=float)
+        edges = np.linspace(0, reach, _BANDS + 1)
+        passed = np.append(1, self._distribution.chances_above(edges[1:]).clip(max=1))
+        ends = edges + self.certain
+        return pd.DataFrame({"low": ends[:-1], "high": ends[1:], "chance": -np.diff(passed)})
 
     def shares(self) -> pd.DataFrame:
         """Each position's ``var_99`` and ``es_99``: its mean loss in the years that make those figures."""

@@ -54,19 +54,27 @@ def unused_loss_rates(rows: pd.DataFrame, settings: Settings) -> list[str]:
 
 
 def lives(rows: pd.DataFrame, day: date, settings: Settings) -> pd.Series:
-    """The months that each position has left: 0 once its bond is repaid.
-
-    A bond that is past its maturity was not repaid if its issuer is in default, or if a later list has it.
-    """
+    """The months that each position has left: 0 once its bond is repaid."""
     today, end = pd.Timestamp(day), rows["maturity"]
     if settings.life.until == "put":
-        end = rows["put_date"].where((rows["put_date"] >= today) & ~(rows["put_date"] > end)).fillna(end)
+        end = puts_ahead(rows, day).fillna(end)
     # A bond that is due today may still fail today.
     months = (end - today).dt.days.clip(lower=1) / DAYS_A_MONTH
     a_year_on = today + pd.DateOffset(years=1)
     months = months.mask(end >= a_year_on, months.clip(lower=12))
-    repaid = (end < today) & (rows["listed"] <= end) & ~rows["in_default"]
-    return months.where(end >= today, 12 * settings.life.unknown_years).mask(repaid, 0.0)
+    return months.where(end >= today, 12 * settings.life.unknown_years).mask(is_repaid(rows, day), 0.0)
+
+
+def is_repaid(rows: pd.DataFrame, day: date) -> pd.Series:
+    """A bond that is past its maturity was not, if its issuer is in default or if a later list has it."""
+    end = rows["maturity"]
+    return (end < pd.Timestamp(day)) & (rows["listed"] <= end) & ~rows["in_default"]
+
+
+def puts_ahead(bonds: pd.DataFrame, day: date) -> pd.Series:
+    """Each ``put_date``. One that has passed, or that comes with the maturity, brings nothing forward."""
+    puts = bonds["put_date"]
+    return puts.where((puts >= pd.Timestamp(day)) & ~(puts >= bonds["maturity"]))
 
 
 def with_guarantors(rows: pd.DataFrame, guarantees: pd.DataFrame, firms: pd.DataFrame) -> pd.DataFrame:

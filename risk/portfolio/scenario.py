@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from kg.errors import InputError
 from kg.identity import clean_name
-from kg.language import joined, t
+from kg.language import joined, phrase, t
 from kg.readers.vocabulary import spellings
 from risk.portfolio.accounts import POSTINGS, SIGNED
 from risk.portfolio.entries import Entry, Names, Number, Rate, Share, listed, not_among, read_toml, validated
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("scenarios").glob("*.toml"))}
+#: What each shipped one is called.
+TITLES = {
+    "worst-year": phrase("The worst year on record returns"),
+    "revenue-shock": phrase("Every firm's revenue falls by 30%"),
+    "largest-group": phrase("The group of which we hold most defaults"),
+}
 WORST = "worst"
 TRAITS = ("industry", "region", "ownership")
 
@@ -119,6 +126,14 @@ def scenario_file(given: str | PathLike[str]) -> Path:
         words = {"name": str(given), "names": joined(SHIPPED)}
         raise InputError(t("There is no scenario or file {name!r}. Choose {names} or a TOML file.", **words))
     return path
+
+
+def scenario_of(given: str | PathLike[str] | Mapping[str, Any]) -> tuple[Scenario, str]:
+    """From a file, a shipped one's name, or a file's entries. With it, the name of the user's file if any."""
+    if isinstance(given, Mapping):
+        return validated(Scenario, {"name": t("Our own scenario"), **given}, t("The scenario")), ""
+    path = scenario_file(given)
+    return read_scenario(path), "" if path in SHIPPED.values() else path.name
 
 
 def read_scenario(path: Path) -> Scenario:

@@ -50,6 +50,10 @@ class Distribution:
         low = self._quantile(tail + self.error(lambda losses: losses >= var))
         return Figures(var, max(high - var, var - low), float(var + self._weights @ excess / tail), es_error)
 
+    def chances_above(self, losses: np.ndarray) -> np.ndarray:
+        """The chance of losing more than each of these."""
+        return np.append(1, self._above)[np.searchsorted(self._sorted, losses, side="right")]
+
     def error(self, outcome: Outcome) -> float:
         """That of the mean of a function of the loss."""
         return _DEVIATIONS * float(np.linalg.norm(self._noise(outcome)))

@@ -81,10 +81,7 @@ class Book:
     def held(self) -> pd.DataFrame:
         """The :attr:`positions`, of which there must be some."""
         if self.positions.empty:
-            advice = t(
-                "No holdings were known on {day}. Load a list of them with `kg load PATH`.", day=self.seen_on
-            )
-            raise StoreError(advice)
+            raise no_holdings(self.seen_on)
         return self.positions
 
     def positions_of(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -171,6 +168,10 @@ class Book:
         rows["in_default"] = among(rows["id"], market.curves.failed)
         rows["unscored"] = rows["amount"].where(rows["pd"].isna(), 0)
         return rows.assign(expected_loss=expected_losses(rows, market, YEAR))
+
+
+def no_holdings(day: date) -> StoreError:
+    return StoreError(t("No holdings were known on {day}. Load a list of them with `kg load PATH`.", day=day))
 
 
 def described_holdings(snapshot: Snapshot, day: date) -> pd.DataFrame:

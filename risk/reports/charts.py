@@ -14,6 +14,7 @@ from kg.values import plain
 Spec = dict[str, Any]
 
 BLUE, GREY, INK, RED = "#1f5c8f", "#aeb8c4", "#5d6a7a", "#b3261e"
+AMBER = "#b9681c"
 #: Those of Windows, macOS and Linux that have Chinese. A picture takes the first that is installed.
 FONTS = "Microsoft YaHei, PingFang SC, Noto Sans CJK SC, sans-serif"
 GUIDE = {"type": "line", "color": GREY, "strokeDash": [4, 3], "strokeWidth": 1.2, "tooltip": False}

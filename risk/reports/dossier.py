@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kg import formats
 from kg.columns import among
 from kg.readers.vocabulary import INDICATORS
 from kg.schema import NODES
 from kg.snapshot import Snapshot
 from kg.views.defaults import defaults, first_defaults
+from kg.views.events import events
 from kg.views.grades import downgrades, grades
 from kg.views.holdings import foreign_held, yuan_held
 from kg.views.peers import peers_of
-from kg.views.tables import joined, main_currency, statements
+from kg.views.spreads import spread_history, spreads
+from kg.views.tables import in_yuan, joined, main_currency, statements
 from kg.views.ties import has_ended
 from risk.features.feature import Known, declared
 from risk.features.items import with_ratios
 from risk.features.statements import figures, periods
+from risk.portfolio.positions import is_repaid
 from risk.reports.profiles import profiles
 
 _QUARTILES = {"low": 0.25, "median": 0.5, "high": 0.75}
+_EVENT_COLUMNS = ["date", "known_from", "type", "kind", "severity", "bonds", "text", "amount", "currency"]
 
 
 class Dossier:
@@ -42,7 +48,7 @@ class Dossier:
         self._bonds = joined(snapshot, "Company", "ISSUED", "Bond")
         self._failed = first_defaults(snapshot, "Bond")["date"]
         self._ended = pd.Series(has_ended(snapshot), snapshot.nodes["Bond"].index)
-        self._snapshot, self._holdings = snapshot, holdings
+        self.snapshot, self._holdings = snapshot, holdings
 
     def grades(self, firm: str) -> pd.DataFrame:
         return self._grades[self._grades["head"] == firm]
@@ -50,10 +56,55 @@ class Dossier:
     def grade_moves(self, firm: str) -> pd.DataFrame:
         """Its :meth:`grades`, with the notches of each downgrade in ``move``."""
         key = ["head", "agency", "scale", "date", "grade"]
-        return self.grades(firm).merge(downgrades(self._snapshot)[[*key, "move"]], on=key, how="left")
+        return self.grades(firm).merge(downgrades(self.snapshot)[[*key, "move"]], on=key, how="left")
 
     def defaults(self, firm: str) -> pd.DataFrame:
         return self._defaults[self._defaults["head"] == firm]
+
+    def events(self, firm: str) -> pd.DataFrame:
+        """Its defaults, its news and the suits against it, newest first. Each has that ``type``."""
+        snapshot = self.snapshot
+        suits = joined(snapshot, "Company", "PARTY_TO", "Lawsuit")
+        suits = suits[(suits["head"] == firm) & (suits["role"] == "defendant")]
+        failures, of_bonds = self.defaults(firm), defaults(snapshot, "Bond")
+        of_bonds = of_bonds[of_bonds["tail"].isin(failures["tail"])]
+        told = of_bonds.assign(name=of_bonds["head"].map(snapshot.nodes["Bond"]["name"])).groupby("tail")
+        failures = failures.assign(
+            bonds=failures["tail"].map(told["name"].agg(lambda names: formats.first_few(names.tolist(), 3))),
+            text=failures["summary"].fillna(failures["tail"].map(told["summary"].first())),
+        )
+        kinds = {
+            "default": failures,
+            "news": events(snapshot).query("id == @firm"),
+            "lawsuit": suits.rename(columns={"cause": "text"}),
+        }
+        parts = [rows.assign(type=name).reindex(columns=_EVENT_COLUMNS) for name, rows in kinds.items()]
+        return pd.concat(parts).sort_values("date", ascending=False, kind="stable", ignore_index=True)
+
+    def spread(self, firm: str) -> dict[str, Any] | None:
+        """Its row of :func:`spreads`, if it has one."""
+        everyone = spreads(self.snapshot)
+        return everyone.loc[firm].to_dict() if firm in everyone.index else None
+
+    def spread_history(self, firm: str) -> pd.DataFrame:
+        return spread_history(self.snapshot, firm)
+
+    def valuations(self, firm: str) -> pd.DataFrame:
+        """The last one of each of its :meth:`owed_bonds`, with the bond's ``name``."""
+        bonds = self.owed_bonds(firm)
+        latest = self.snapshot.prices.latest(self.snapshot.as_of, bonds=bonds.index)
+        return latest.assign(name=bonds["name"].reindex(latest["bond"]).array)
+
+    def held(self, firm: str) -> float:
+        """The yuan that all funds hold of it."""
+        return float(self._holdings.loc[self._holdings["id"] == firm, "amount"].sum())
+
+    def repaid(self, firm: str) -> tuple[float, pd.Timestamp]:
+        """The yuan that the funds' lists have in its bonds that have since matured, and the last such day."""
+        rows = self._holdings[self._holdings["id"] == firm]
+        rows = rows.assign(in_default=not formats.missing(self.profiles.at[firm, "defaulted"]))
+        rows = rows[is_repaid(rows, self.snapshot.as_of)]
+        return float(rows["amount"].sum()), rows["maturity"].max()
 
     def foreign_held(self, firm: str) -> pd.Series:
         """What the funds hold of it in other currencies than yuan, by currency."""
@@ -80,6 +131,21 @@ class Dossier:
             [(bonds["defaulted"].notna(), "in_default"), (self._ended[bonds.index], "matured")]
         )
         return bonds.assign(state=state).sort_values("maturity", ascending=False)
+
+    def owed_bonds(self, firm: str) -> pd.DataFrame:
+        """Those of its :meth:`bonds` that are outstanding or in default."""
+        return self.bonds(firm).query("state != 'matured' and balance != 0")
+
+    def owed_in_default(self, firm: str) -> dict[str, float]:
+        """By currency, what it owes on its bonds that are in default, as far as that is known."""
+        failed = self.owed_bonds(firm).query("state == 'in_default'").dropna(subset="owed")
+        return failed["owed"].groupby(failed["currency"].fillna("CNY")).sum().to_dict()
+
+    def falling_due(self, firm: str) -> pd.Series:
+        """The yuan that it owes on outstanding bonds, by the year of their maturity."""
+        bonds = self.owed_bonds(firm)
+        due = bonds[(bonds["state"] == "outstanding") & in_yuan(bonds)].dropna(subset=["maturity", "owed"])
+        return due.groupby(due["maturity"].dt.year.astype(str))["owed"].sum()
 
     def indicators(self, firm: str) -> pd.DataFrame:
         """Each indicator's ``value`` as models see it, its peers' ``median`` and their share ``below``."""
@@ -117,7 +183,7 @@ class Dossier:
     @cached_property
     def _latest(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Every firm's filed figures, and the period of the statement that gives each."""
-        firms, snapshot = self.profiles.index, self._snapshot
+        firms, snapshot = self.profiles.index, self.snapshot
         cases = pd.DataFrame({"id": firms, "date": pd.Timestamp(snapshot.as_of)})
         known = Known(snapshot, cases, snapshot.nodes["Bond"])
         by_name = {feature.name: values for feature, values in figures(known).items()}

@@ -87,6 +87,7 @@ def assess(
         tail=losses.figures(),
         own_funds=_each_fund(book, rows, market, losses),
         distribution=losses.by_level(),
+        bands=losses.bands(),
         ties=losses.ties(market, book.settings.simulation),
         limits=limits,
         costliest=_costliest(book, losses.rows if market is book.market else rows[:0]).head(_MOST_COSTLY),

@@ -60,6 +60,8 @@ class Portfolio:
     own_funds: pd.DataFrame
     #: The value at risk and the shortfall at each ``level``.
     distribution: pd.DataFrame
+    #: The ``chance`` of a loss from ``low`` to ``high``, for a histogram. Empty if nothing is at risk.
+    bands: pd.DataFrame
     #: ``es_99_without`` any ties, what they ``add`` with its ``error``, and what of that ``contagion_adds``.
     ties: Mapping[str, float]
     limits: pd.DataFrame
@@ -187,12 +189,23 @@ class Portfolio:
         """A row for each of the main totals, beside those of the base case if there is one."""
         return fund_words.overview(self.totals, self.base.totals if self.base else None)
 
+    def of_shortfall(self, table: pd.DataFrame) -> pd.DataFrame:
+        """:attr:`issuers` or :attr:`groups`, with each one's ``share`` of the shortfall as a fraction."""
+        return table.assign(share=table["es_99"] / self.es_99)
+
+    def hardest_hit(self) -> pd.DataFrame:
+        """The :attr:`issuers` whose expected loss differs from the base case, the largest ``rise`` first."""
+        rises = self.issuers["expected_loss"] - self.issuers["base_expected_loss"].fillna(0)
+        rows = self.issuers.assign(rise=rises)[rises.abs() >= 1]
+        return rows.sort_values("rise", ascending=False, ignore_index=True)
+
+    def to_xlsx(self) -> bytes:
+        tables = {name: getattr(self, name) for name in _TABLES}
+        return fund_workbook(self.title, self.headlines(), self.notes, self.overview(), tables)
+
     def save(self, path: str | PathLike[str]) -> None:
         """As an .xlsx workbook."""
-        tables = {name: getattr(self, name) for name in _TABLES}
-        Path(path).write_bytes(
-            fund_workbook(self.title, self.headlines(), self.notes, self.overview(), tables)
-        )
+        Path(path).write_bytes(self.to_xlsx())
 
     def _limit_lines(self) -> list[str]:
         return fund_words.on_limits(self.limits, self.base.limits if self.base else None)

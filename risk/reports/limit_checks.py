@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import pandas as pd
+from pydantic import Field, ValidationError
 
 from kg import formats
 from kg.columns import among
@@ -17,8 +18,9 @@ from kg.language import t
 from kg.search import find
 from kg.views.grades import LETTERS
 from kg.views.holdings import foreign_held
-from risk.portfolio.entries import entry, one_of, one_region
+from risk.portfolio.entries import Entry, Yuan, entry, one_of, one_region
 from risk.portfolio.limits import COLUMNS, net_assets_on, usage, values
+from risk.portfolio.net_assets import record_net_assets
 from risk.portfolio.settings import Limit, read_settings
 from risk.reports.book import Book, SettingsFile
 from risk.reports.cached import CachedViews
@@ -29,6 +31,10 @@ if TYPE_CHECKING:
 #: A fund that seems to hold so many times its net assets has them in the wrong unit.
 _MOST_LEVERAGE = 20
 _MOST_FUNDS_NAMED = 5
+
+
+class _Worth(Entry):
+    yuan: Annotated[Yuan, Field(gt=0)]
 
 
 def limits(
@@ -71,6 +77,18 @@ def fund_net_assets(book: Book) -> pd.Series:
                 _check_unit(worth, held.get(fund, 0))
                 found[fund] = worth
     return pd.Series(found, dtype=float)
+
+
+def set_net_assets(book: Book, fund: str, amount: str, day: date) -> None:
+    """Write into the settings that the fund has this ``amount``, such as 50亿, from ``day`` on."""
+    rows = of_fund(book.held(), fund)
+    try:
+        yuan = _Worth.model_validate({"yuan": amount}).yuan
+    except ValidationError:
+        problem = t("{amount!r} is no amount. Give yuan, such as 5000000000 or 50亿.", amount=amount)
+        raise InputError(problem) from None
+    _check_unit(yuan, values(rows).sum())
+    record_net_assets(book.views.graph.home, rows["fund"].iloc[0], day, yuan)
 
 
 def limit_notes(book: Book, rows: pd.DataFrame) -> list[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from risk.features.feature import declared
 from risk.portfolio import accounts, shocks
 from risk.portfolio.curves import Curves
 from risk.portfolio.entries import entry, one_of
-from risk.portfolio.scenario import WORST, Default, Figures, Scenario, Worsen, read_scenario, scenario_file
+from risk.portfolio.scenario import TITLES, WORST, Default, Figures, Scenario, Worsen, scenario_of
 from risk.reports.book import Book, SettingsFile
 from risk.reports.fund_losses import assess
 from risk.reports.fund_result import Portfolio
@@ -33,13 +34,6 @@ if TYPE_CHECKING:
     from kg.graph import Graph
     from risk.scene import Scene
 
-#: Those of the shipped scenarios.
-_NAMES = (
-    phrase("The worst year on record returns"),
-    phrase("Every firm's revenue falls by 30%"),
-    phrase("The group of which we hold most defaults"),
-)
-
 _AS_THE_RECORD = phrase(
     "Changed figures move a PD only as far as the record of defaults shows, which may be little. "
     "To impose your own view, add a [[worsen]]."
@@ -50,22 +44,22 @@ _log = logging.getLogger(__name__)
 
 def stress(
     graph: Graph,
-    scenario: str | PathLike[str],
+    scenario: str | PathLike[str] | Mapping[str, Any],
     as_of: date | str | None = None,
     *,
     fund: str | None = None,
     settings: SettingsFile = None,
 ) -> Portfolio:
-    """The :func:`portfolio` under a scenario, which is a TOML file or the name of a shipped one.
+    """The :func:`portfolio` under a scenario, which is a TOML file, its entries, or a shipped one's name.
 
     Its ``base`` is the portfolio as it is. Nothing is trained or stored.
     """
-    path = scenario_file(scenario)
-    plan, book = read_scenario(path), Book.read(graph, as_of, settings)
+    plan, file = scenario_of(scenario)
+    book = Book.read(graph, as_of, settings)
     rows = book.judged(of_fund(book.held(), fund), book.market)
     rates = book.settings.loss_rates.model_copy(update=plan.loss_rates.model_dump(exclude_none=True))
     world = _World(book.assuming(book.settings.model_copy(update={"loss_rates": rates})), rows)
-    world.undergo(plan, path.name)
+    world.undergo(plan, file)
 
     market = world.book.market_with(world.curves, world.net_assets)
     stressed = world.book.judged(of_fund(world.book.positions, fund), market)
@@ -76,7 +70,7 @@ def stress(
         world.effects.append(t("None of this moves the expected loss of anything that we hold."))
     return replace(
         assess(world.book, stressed, market, fund),
-        scenario=t(plan.name) if plan.name in _NAMES else plan.name,
+        scenario=t(plan.name) if plan.name in TITLES.values() else plan.name,
         effects=tuple(world.effects),
         base=assess(book, rows, book.market, fund),
     )

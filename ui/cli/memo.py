@@ -1,6 +1,5 @@
 """``kg memo``."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -28,19 +27,19 @@ def memo(
 ) -> None:
     """Write a credit memo on one issuer, for Word."""
     from risk import reports
+    from risk.reports.memos.report import file_stem
 
     check_output(output, ".docx")
     with kg.connect() as graph:
         result = reports.memo(graph, name, as_of)
     if output or not as_json:
-        output = output or _unused(f"{result.name[:60]} {result.as_of}")
+        output = output or _unused(file_stem(result.name, result.as_of))
         result.save(output)
     emit(result.summary(), as_json, lambda _: t("Wrote {path}", path=output))
 
 
 def _unused(stem: str) -> Path:
-    """A name that any system allows, and that no file has: an earlier memo may have been edited since."""
-    stem = re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", stem)
+    """A name that no file has: an earlier memo may have been edited since."""
     path, number = Path(f"{stem}.docx"), 1
     while path.exists():
         number += 1

@@ -5,12 +5,14 @@ import streamlit as st
 from kg.language import speaking, t
 from ui.explorer import address, bar, blocks, workspace
 from ui.explorer.assets import asset
-from ui.explorer.views import chains, company, cypher, data, models, watchlist
+from ui.explorer.views import chains, company, cypher, data, models, portfolio, today, watchlist
 from ui.explorer.words import page_language
 
 #: The menu. Its first page is the one that opens.
 _PAGES = {
+    "today": ("Today", today.show),
     "watchlist": ("Watch-list", watchlist.show),
+    "portfolio": ("Portfolio", portfolio.show),
     "company": ("Company", company.show),
     "chains": ("Default chains", chains.show),
     "cypher": ("Cypher", cypher.show),

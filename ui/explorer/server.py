@@ -48,13 +48,13 @@ def serve(host: str, port: int | None, names: Sequence[str], on_ready: Callable[
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
-        from ui.explorer import explainer, workspace
+        from ui.explorer import worker, workspace
 
         workspace.warm_up()
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         on_ready(f"http://{f'[{shown}]' if ':' in shown else shown}:{st.get_option('server.port')}")
         yield
-        explainer.stop()
+        worker.stop()
 
     def page() -> None:
         from ui.explorer.app import main

@@ -14,12 +14,10 @@ from kg.language import t
 from kg.notes.reading import notes
 from kg.schema import CURVE
 from kg.search import find
-from kg.views.defaults import defaults
-from kg.views.events import events
 from kg.views.holdings import yuan_held
-from kg.views.spreads import spread_history, spreads
-from kg.views.tables import in_yuan, joined
+from kg.views.tables import in_yuan
 from risk import daily
+from risk.portfolio.positions import puts_ahead
 from risk.reports import overrides, provenance
 from risk.reports.cached import CachedViews
 from risk.reports.dossier import Dossier
@@ -53,7 +51,6 @@ _BOND_COLUMNS = [
     *("issuers", "held", "due_in_a_year", "put_in_a_year"),
 ]
 _RATING_COLUMNS = ["date", "agency", "scale", "grade", "outlook", "kind", "move"]
-_EVENT_COLUMNS = ["date", "known_from", "type", "kind", "severity", "bonds", "text", "amount", "currency"]
 
 
 def memo(graph: Graph, name: str, as_of: date | str | None = None) -> Memo:
@@ -75,13 +72,15 @@ def memo(graph: Graph, name: str, as_of: date | str | None = None) -> Memo:
     standing = profiles[["defaulted"]].assign(
         model_pd=counted["model_pd"], override_pd=counted["override_pd"], holding=yuan_held(holdings)
     )
-    bonds = dossier.bonds(firm).query("state != 'matured' and balance != 0")
+    bonds = dossier.owed_bonds(firm)
     tables = {
         "positions": holdings[holdings["id"] == firm].drop(columns=["id", "issuer"]),
         "accounts": dossier.accounts(firm, FIGURES, YEARS),
         "opinions": dossier.opinions(firm),
         "ratings": dossier.grade_moves(firm)[_RATING_COLUMNS][::-1],
-        "events": _events(snapshot, dossier, firm),
+        "events": dossier.events(firm),
+        "spread_history": dossier.spread_history(firm),
+        "valuations": dossier.valuations(firm),
         "notes": notes(graph.store, seen_on).query("id == @firm")[::-1],
         "pd_history": _pd_history(graph, firm, day, explanation),
     }
@@ -89,7 +88,7 @@ def memo(graph: Graph, name: str, as_of: date | str | None = None) -> Memo:
         **{name: rows.reset_index(drop=True) for name, rows in tables.items()},
         **_view(counted.reindex([firm]).iloc[0], explanation),
         **_debt(bonds, day),
-        **_market(snapshot, firm, bonds),
+        "spread": dossier.spread(firm),
         **_family(snapshot, views.groups(day), firm, standing),
     }
     return Memo(
@@ -153,9 +152,7 @@ def _pd_history(graph: Graph, firm: str, day: date, explanation: Explanation | N
 
 
 def _debt(bonds: pd.DataFrame, day: date) -> dict[str, Any]:
-    """A put that has passed, or that comes with the maturity, brings nothing forward."""
-    ahead = (bonds["put_date"] >= pd.Timestamp(day)) & ~(bonds["put_date"] >= bonds["maturity"])
-    bonds = bonds.assign(put_date=bonds["put_date"].where(ahead)).sort_values(["maturity", "code"])
+    bonds = bonds.assign(put_date=puts_ahead(bonds, day)).sort_values(["maturity", "code"])
     running = bonds[(bonds["state"] == "outstanding") & in_yuan(bonds)]
     dues = {"amount": running["maturity"], "with_puts": running["put_date"].fillna(running["maturity"])}
     wall = pd.DataFrame({name: running["owed"].groupby(due.dt.year).sum() for name, due in dues.items()})
@@ -168,16 +165,6 @@ def _debt(bonds: pd.DataFrame, day: date) -> dict[str, Any]:
     }
 
 
-def _market(snapshot: Snapshot, firm: str, bonds: pd.DataFrame) -> dict[str, Any]:
-    latest = snapshot.prices.latest(snapshot.as_of, bonds=bonds.index)
-    everyone = spreads(snapshot)
-    return {
-        "spread": everyone.loc[firm].to_dict() if firm in everyone.index else None,
-        "spread_history": spread_history(snapshot, firm),
-        "valuations": latest.assign(name=bonds["name"].reindex(latest["bond"]).array),
-    }
-
-
 def _family(snapshot: Snapshot, groups: pd.DataFrame, firm: str, standing: pd.DataFrame) -> dict[str, Any]:
     ties = family.stakes_and_guarantees(snapshot)
     return {
@@ -185,24 +172,6 @@ def _family(snapshot: Snapshot, groups: pd.DataFrame, firm: str, standing: pd.Da
         "controller": family.state_owner(snapshot, groups.at[firm, "uid"]),
         "ties": family.with_standing(snapshot, family.direct_ties(snapshot, ties, firm), standing),
     }
-
-
-def _events(snapshot: Snapshot, dossier: Dossier, firm: str) -> pd.DataFrame:
-    suits = joined(snapshot, "Company", "PARTY_TO", "Lawsuit").query("head == @firm and role == 'defendant'")
-    failures, of_bonds = dossier.defaults(firm), defaults(snapshot, "Bond")
-    of_bonds = of_bonds[of_bonds["tail"].isin(failures["tail"])]
-    told = of_bonds.assign(name=of_bonds["head"].map(snapshot.nodes["Bond"]["name"])).groupby("tail")
-    failures = failures.assign(
-        bonds=failures["tail"].map(told["name"].agg(lambda names: formats.first_few(names.tolist(), 3))),
-        text=failures["summary"].fillna(failures["tail"].map(told["summary"].first())),
-    )
-    kinds = {
-        "default": failures,
-        "news": events(snapshot).query("id == @firm"),
-        "lawsuit": suits.rename(columns={"cause": "text"}),
-    }
-    rows = pd.concat(rows.assign(type=name).reindex(columns=_EVENT_COLUMNS) for name, rows in kinds.items())
-    return rows.sort_values("date", ascending=False, kind="stable")
 
 
 def _sources(views: CachedViews, firm: str, day: date, seen_on: date, parts: dict[str, Any]) -> pd.DataFrame:

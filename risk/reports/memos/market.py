@@ -2,21 +2,12 @@
 
 from kg import formats
 from kg.language import phrase, t, term
-from risk.reports import charts
+from risk.reports import charts, firm_charts
+from risk.reports.firm_words import scale_name, spread_words
 from risk.reports.memos.blocks import Cells, days, sentences, table
 from risk.reports.memos.contents import Contents
 from risk.reports.memos.word import Writer
 
-_SCALES = {
-    "long": phrase("domestic long-term"),
-    "short": phrase("domestic short-term"),
-    "chinabond": phrase("China Bond Rating's"),
-    "implied": phrase("market-implied"),
-    "yy": phrase("YY's"),
-    "csrc": phrase("CSRC's class"),
-    **dict.fromkeys(["international", "moodys"], phrase("global long-term")),
-    **dict.fromkeys(["international_short", "fitch_short", "moodys_short"], phrase("global short-term")),
-}
 _RATED_WHEN = {"latest": phrase("as it stood that day"), "at_issue": phrase("at a bond's issue")}
 
 
@@ -38,7 +29,7 @@ def ratings(page: Writer, memo: Contents) -> None:
         t("Agency"): Cells(rows["agency"], 3),
         t("Rating"): Cells(rows["grade"], 0.7),
         t("Outlook"): Cells(rows["outlook"].map(term, na_action="ignore"), 0.8),
-        t("Scale"): Cells([t(_SCALES.get(scale, scale)) for scale in rows["scale"]], 1.6),
+        t("Scale"): Cells(map(scale_name, rows["scale"]), 1.6),
         t("Remark"): Cells(remarks, 1.6),
     }
     table(page, columns, most=10, alarming=rows["move"].notna())
@@ -51,30 +42,10 @@ def spread(page: Writer, memo: Contents) -> None:
     if history.empty and rows.empty:
         page.paragraph(t("No valuation of its bonds is on record."))
         return
-    known = {name: value for name, value in (memo.spread or {}).items() if not formats.missing(value)}
-    said = {
-        "spread": phrase("Its spread was {spread:,.0f} bp on {day}."),
-        "change": phrase("It moved by {change:+,.0f} bp in a month."),
-        "gap": phrase("Against bonds of like term from {grade} issuers, it pays {gap:+,.0f} bp."),
-    }
-    if "spread" in known:
-        known["day"] = formats.day(known["date"])
-        sentences(page, *(t(text, **known) for name, text in said.items() if name in known))
-        if known["basis"] != "plain":
-            page.paragraph(t("This rests on subordinated or guaranteed bonds, for want of plain ones."))
-    elif "yield" in known:
-        about = {"rate": known["yield"], "day": formats.day(known["date"])}
-        page.paragraph(t("Its bonds yielded {rate:.2f}% on {day}. No curve gives a spread.", **about))
-    else:
-        page.paragraph(t("Its bonds have no recent spread."))
-    captions = {
-        "spread": t("Its spread over time, in basis points"),
-        "yield": t("Its yield over time, in percent"),
-    }
-    for name in [name for name in captions if history[name].count() > 1][:1]:
-        y = charts.numbers(name) | {"scale": {"zero": False}}
-        chart = charts.over_time(history[["date", name]].dropna(), y)
-        page.picture(charts.png(chart.sized(600, 100)), captions[name])
+    sentences(page, *spread_words(memo.spread))
+    if drawn := firm_charts.spread_history(history):
+        chart, title = drawn
+        page.picture(charts.png(chart.sized(600, 100)), title)
     if len(rows):
         columns = {
             t("Bond"): Cells(rows["name"], 2),

@@ -1,18 +1,17 @@
 """The sections of a memo on what surrounds the firm: its group, the news, and our notes."""
 
-from typing import Any
-
 from kg import formats
-from kg.language import joined, t, term
+from kg.language import t
 from kg.notes.reading import STATUSES
-from kg.views.events import kind_name, severity_name
+from kg.views.events import severity_name
 from risk.reports import charts
+from risk.reports.firm_words import event_kind, event_story
 from risk.reports.memos.blocks import Cells, days, sentences, table, total
 from risk.reports.memos.contents import Contents
 from risk.reports.memos.drawing import WIDTH, drawing, standing
 from risk.reports.memos.word import Writer
 
-_MOST_EVENTS, _LONGEST_EVENT = 12, 160
+_MOST_EVENTS = 12
 
 
 def group(page: Writer, memo: Contents) -> None:
@@ -55,9 +54,9 @@ def events(page: Writer, memo: Contents) -> None:
     rows = rows.loc[[*first.sort_values(), *rows.index.difference(first)]]
     columns = {
         t("Date"): Cells(days(rows["date"])),
-        t("Kind"): Cells(map(_kind, rows.itertuples()), 1.7),
+        t("Kind"): Cells(map(event_kind, rows.itertuples()), 1.7),
         t("Severity"): Cells(rows["severity"].map(severity_name, na_action="ignore")),
-        t("What happened"): Cells(map(_story, rows.itertuples()), 5),
+        t("What happened"): Cells(map(event_story, rows.itertuples()), 5),
     }
     table(page, columns, most=_MOST_EVENTS, alarming=is_grave[rows.index])
 
@@ -112,16 +111,3 @@ def _guarantee_words(memo: Contents) -> list[str]:
             )
         )
     return said
-
-
-def _kind(event: Any) -> str:
-    if event.type == "lawsuit":
-        return t("suit against it")
-    return kind_name(event.kind) if event.type == "news" else t("default: {kind}", kind=term(event.kind))
-
-
-def _story(event: Any) -> str:
-    bonds = "" if formats.missing(event.bonds) else event.bonds
-    text = "" if formats.missing(event.text) else " ".join(event.text.split())
-    text = text if len(text) <= _LONGEST_EVENT else text[:_LONGEST_EVENT] + "…"
-    return joined(filter(None, [bonds, text, formats.money(event.amount, event.currency)]), "; ")

@@ -16,6 +16,7 @@ from kg.views.flags import flag_keys
 from risk.news.rows import stacked
 from risk.news.telling import LONGEST_NOTICE
 from risk.reports import provenance
+from risk.reports.book import no_holdings
 from risk.reports.cached import CachedViews
 from risk.reports.morning import general, items
 from risk.reports.morning.circle import circle
@@ -38,6 +39,7 @@ def changes(
     as_of: date | str | None = None,
     *,
     due_within: int = NOTICE,
+    views: CachedViews | None = None,
 ) -> Digest:
     """What became known after the day ``since`` and up to ``as_of``, by default the last day with news.
 
@@ -52,7 +54,7 @@ def changes(
                 days=due_within,
             )
         )
-    period = Period(CachedViews(graph), since, as_of)
+    period = Period(views or CachedViews(graph), since, as_of)
     book, former = period.end.holdings, period.earlier(period.start.holdings)
     if fund is not None:
         fund = _fund_called(fund, pd.concat([book["fund"], former["fund"]]), period.end.seen_on)
@@ -90,9 +92,7 @@ def _fund_called(name: str, funds: pd.Series, day: date) -> str:
     if found := [fund for fund in known if normalise_name(fund) == normalise_name(name)]:
         return found[0]
     if not known:
-        raise InputError(
-            t("No holdings were known on {day}. Load a list of them with `kg load PATH`.", day=day)
-        )
+        raise no_holdings(day)
     raise InputError(
         t("No fund is called {name!r}. Choose from {funds}.", name=name, funds=joined(known[:20]))
     )

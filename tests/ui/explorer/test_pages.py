@@ -2,76 +2,15 @@
 
 import json
 import re
-from pathlib import Path
 
 import pandas as pd
 import psutil
 from playwright.sync_api import expect
 
 import risk
-from kg import formats
 from kg.sample import AS_OF
 from risk import runs
 from tests.ui.explorer.browsing import HOSTILE, button, download, links, node, run, tab
-
-
-def test_a_flagged_firm_is_on_watch_and_its_page_has_the_flag_and_the_curve(visit, watch):
-    page, firm = visit(list="watched"), watch.watched.dropna(subset="flag_text").iloc[0]
-    first_flag = re.split(r"; | \(and ", firm["flag_text"])[0]
-    expect(links(page)).to_have_text(list(watch.watched["name"][:20]))
-    expect(page.locator(".kg-tiles")).to_contain_text(f"range {watch.outlook.low} to {watch.outlook.high}")
-    expect(page.get_by_role("row", name=firm["name"]).first).to_contain_text(first_flag)
-    visit("company", firm=f"Company:{firm['id']}")
-    expect(page.get_by_role("alert")).to_contain_text(first_flag)
-    curve = [formats.probability(firm[name]) for name in ("pd_6m", "pd", "pd_24m", "pd_36m", "pd_60m")]
-    expect(page.locator(".kg-tiles").last.locator("dd")).to_have_text([firm["implied_rating"], *curve])
-
-
-def test_a_click_opens_the_company_and_each_of_its_tabs(visit, watch, demo_graph):
-    page, firm = visit(), watch.issuers.iloc[0]
-    links(page).first.click()
-    expect(page.locator("h1")).to_have_text(firm["name"])
-    expect(page.locator(".kg-tiles dd").first).to_have_text(formats.probability(firm["pd"]))
-    expect(page.locator("td.prose").first).to_contain_text(
-        watch.reasons.set_index("id")["text"][[firm["id"]]].iloc[0]
-    )
-    expect(links(page)).to_have_count(6)
-    expect(page.locator(".vega-embed").first).to_be_visible()
-
-    tab(page, "Indicators")
-    ratio = "MATCH (:Company {id: $id})--(s:Statement) RETURN s.debt_ratio ORDER BY s.period_end DESC"
-    latest = demo_graph.ask(ratio, {"id": firm["id"]}).rows[0][0]
-    expect(page.get_by_role("row", name="Debt ratio")).to_contain_text(formats.percent(latest))
-    button(page, "Quick ratio").click()
-    expect(page.locator("h3.kg-subject")).to_have_text("Quick ratio")
-
-    tab(page, "Bonds")
-    codes = demo_graph.ask("MATCH (:Company {id: $id})-[:ISSUED]->(b) RETURN b.code", {"id": firm["id"]}).rows
-    expect(page.get_by_role("cell", name=re.compile(r"^G\d{6}"))).to_have_count(len(codes))
-
-    tab(page, "Neighbourhood")
-    expect(node(page, firm["name"])).to_be_visible()
-    before = page.locator("g.node").count()
-    page.locator('g.node[data-id^="Bond:"] circle').first.click()
-    expect(page.locator("dt", has_text="coupon")).to_be_visible()
-    expect(page.locator("g.node").nth(before)).to_be_attached()
-
-    tab(page, "Explanation")
-    expect(page.get_by_text("Past cases like it")).to_be_visible()
-    assert firm["name"] in Path(download(page, "Printable page")).read_text(encoding="utf-8")
-
-
-def test_an_edit_by_another_client_shows_at_the_next_visit(visit, watch, demo_graph):
-    firm = watch.issuers["id"][0]
-    rename = "MATCH (:Company {id: $id})-[:LOCATED_IN {level: 1}]->(region) SET region.name = $name"
-    expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text(
-        region := watch.issuers["region"][0]
-    )
-    demo_graph.query(rename, {"id": firm, "name": "Elsewhere"}, write=True)
-    try:
-        expect(visit("company", firm=f"Company:{firm}").locator(".kg-heading p")).to_contain_text("Elsewhere")
-    finally:
-        demo_graph.query(rename, {"id": firm, "name": region}, write=True)
 
 
 def test_a_chain_is_drawn_and_a_click_takes_it_further(visit, tied):

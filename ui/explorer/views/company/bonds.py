@@ -7,7 +7,6 @@ import streamlit as st
 from kg.formats import money
 from kg.language import t
 from kg.search import Match
-from kg.views.tables import in_yuan
 from ui.explorer import blocks, canvas, workspace
 from ui.explorer.table import filled, table
 from ui.explorer.words import amounts
@@ -32,13 +31,12 @@ def show(firm: Match, day: date) -> None:
         "held": (t("We hold"), "money"),
         "held_foreign": (t("Held, not in yuan"), "figure"),
     }
-    due = bonds[(bonds["state"] == "outstanding") & in_yuan(bonds)].dropna(subset=["maturity", "owed"])
+    ladder = workspace.dossier(day).falling_due(firm.id)
     left, right = st.columns([2.7, 1])
     with left, st.card(t("Bonds")):
         table("bonds", rows, filled(rows, columns))
     with right, st.card(t("Falling due, by year"), height="content"):
-        if due.empty:
+        if ladder.empty:
             blocks.small(t("No bond with a known maturity is outstanding."))
         else:
-            ladder = due.groupby(due["maturity"].dt.year.astype(str))["owed"].sum()
             canvas.bars(ladder, list(map(money, ladder)))

@@ -6,14 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from kg import formats
-from kg.language import language, t
+from kg.language import t
 from kg.roles import roles
 from kg.search import Match
 from risk.reports import Explanation, Watchlist
 from risk.reports.reason_words import points
-from ui.explorer import address, blocks, explainer, workspace
+from ui.explorer import address, blocks, explainer, waiting, workspace
 from ui.explorer.table import open_company, table
-from ui.explorer.views.company import overview
+from ui.explorer.views import shared
+from ui.explorer.views.company import overview, reads
 from ui.explorer.words import factor
 
 _PARTIES = ("Company:", "Person:", "Government:")
@@ -21,16 +22,17 @@ _PARTIES = ("Company:", "Person:", "Government:")
 
 def show(firm: Match, day: date) -> None:
     watch = workspace.watchlist(day)
-    if not watch or not overview.listed(watch, firm):
-        overview.unscored()
+    if not watch or not reads.listed(watch, firm):
+        overview.unscored(watch, day)
         return
-    with st.spinner(t("Loading the model and trying each figure and tie…"), show_time=True):
-        found = explainer.explain(firm.uid, *_model(watch), language())
+    asked = explainer.explain(firm.uid, *_model(watch))
+    if not (found := waiting.ready(asked, t("Loading the model and trying each figure and tie…"))):
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
-        dated = t("{pd} on {day}", pd=f"PD {formats.probability(found.pd)}", day=found.scored_on)
+        dated = t("{pd} on {day}", pd=t("PD {pd}", pd=formats.probability(found.pd)), day=found.scored_on)
         warnings = [found.warning] if found.warning and found.warning != watch.warning else []
-        blocks.small(dated, *warnings, found.thinness, found.precedent)
-        blocks.download(t("Printable page"), found.to_html, "explanation.html")
+        blocks.small(dated, *shared.remarks(warnings), found.thinness, found.precedent)
+        blocks.download(t("Printable page"), found.to_html, shared.file_name(firm.name, day, "html"))
     if len(found.themes):
         wide, narrow = st.columns([3, 1])
         with wide, st.card(t("From its peers' PD to its own")):

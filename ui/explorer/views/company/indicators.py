@@ -3,7 +3,6 @@
 from datetime import date
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from kg import formats
@@ -44,7 +43,8 @@ def show(firm: Match, day: date) -> None:
     with right, st.container(border=True, key="panel", gap="xsmall"):
         blocks.subject(factor(chosen))
         blocks.small(t("The line is this firm; the band holds the middle half of its peers."))
-        _trend(dossier.trend(firm.id, chosen), rate=declared(chosen).unit == "percent")
+        trend, is_rate = dossier.trend(firm.id, chosen), declared(chosen).unit == "percent"
+        canvas.draw(charts.among_peers(trend, charts.days("period_end"), percent=is_rate), height=340)
 
 
 def _choose(indicator: str) -> None:
@@ -56,18 +56,3 @@ def _figure(currency: str, indicator: str, value: float) -> str:
         return ""
     unit = declared(indicator).unit
     return money(value, currency) if unit == "money" else in_units(unit, value)
-
-
-def _trend(rows: pd.DataFrame, *, rate: bool) -> None:
-    def y(name: str) -> charts.Spec:
-        return charts.numbers(name, percent=rate) | {"scale": {"zero": False}}
-
-    x = charts.days("period_end")
-    band = {"type": "area", "color": charts.GREY, "opacity": 0.25, "tooltip": False}
-    canvas.layers(
-        rows,
-        charts.layer(band, x=x, y=y("low"), y2={"field": "high"}),
-        charts.layer(charts.GUIDE, x=x, y=y("median")),
-        charts.layer({"type": "line", "point": {"color": charts.BLUE, "size": 60}}, x=x, y=y("value")),
-        height=340,
-    )
