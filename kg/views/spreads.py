@@ -14,7 +14,9 @@ from kg.views.quotes import newest_quotes, with_spreads
 __all__ = ["bond_spreads", "last_spreads", "price_falls", "spread_history", "spread_jumps", "spreads"]
 
 #: A bond counts towards its issuer's spread if it was valued within so many days of the issuer's newest.
-_TOGETHER = pd.Timedelta(days=14)
+_TOGETHER = 14
+#: It fades out over the second half of those, and over so many days before it is too near its end.
+_FADING = 90
 #: A spread below this is an option's or an error's, and no price of credit.
 _LEAST_SPREAD = -100
 #: Bonds are of like term between these years. A median needs so many issuers.
@@ -28,7 +30,7 @@ def spreads(snapshot: Snapshot) -> pd.DataFrame:
     """By id, for each issuer with a fresh valuation: the means of its :func:`bond_spreads`, by balance.
 
     They are ``spread``, ``change``, ``gap``, ``yield``, ``yield_change`` and ``term``. ``peer_spread`` is the
-    spread less the gap. So many ``bonds`` count, all of the kind ``basis``, and the newest is of ``date``.
+    spread less the gap. So many ``bonds`` count, of the kind ``basis``, and the newest is of ``date``.
     ``grade`` is the one that it is compared by, and ``implied_grade`` the worst among those bonds.
     """
     counted = _counted(_compared(snapshot), "firm")
@@ -99,18 +101,32 @@ def _compared(snapshot: Snapshot) -> pd.DataFrame:
 
 
 def _counted(rows: pd.DataFrame, by: str) -> pd.DataFrame:
-    """The bonds that speak for each issuer or day: the newly valued ones, of the kind that says most."""
+    """The bonds that speak for each issuer or day: the newly valued ones, of the kind that says most.
+
+    Each has a ``voice`` of at most 1. None drops out overnight, which would move the spread without news:
+    it fades, and with the last of its kind the next kind fades in.
+    """
     rows = rows[(rows["kind"] < KINDS.index("asset_backed")) & ~(rows["spread"] < _LEAST_SPREAD)]
-    rows = rows[rows["date"] >= rows.groupby(by)["date"].transform("max") - _TOGETHER]
+    age = (rows.groupby(by)["date"].transform("max") - rows["date"]).dt.days
+    freshness = (2 - 2 * age / _TOGETHER).clip(0, 1)
+    life = ((365 * rows["term"] - age - LEAST_DAYS) / _FADING).clip(0, 1).fillna(1)
+    rows = rows.assign(voice=(freshness * life).clip(lower=1e-9))[age <= _TOGETHER]
     # A spread in another currency is over another curve, and its balance is in other units.
-    preference = 2 * len(KINDS) * rows["spread"].isna() + len(KINDS) * ~rows["in_yuan"] + rows["kind"]
-    return rows[preference == preference.groupby(rows[by]).transform("min")]
+    preference = 2 * rows["spread"].isna() + ~rows["in_yuan"]
+    rows = rows[preference == preference.groupby(rows[by]).transform("min")]
+    for kind in range(KINDS.index("asset_backed") - 1):
+        loudest = rows["voice"].where(rows["kind"] == kind, 0).groupby(rows[by]).transform("max")
+        rows["voice"] *= np.where(rows["kind"] > kind, 1 - loudest, 1)
+    return rows[rows["voice"] > 0]
 
 
 def _means(rows: pd.DataFrame, by: str, figures: list[str] | tuple[str, ...]) -> pd.DataFrame:
     """A bond of unknown size weighs as its fellows do on average."""
     groups = rows.groupby(by)
     size, values = rows["size"].fillna(groups["size"].transform("mean")).fillna(1), rows[list(figures)]
-    weighted, weights = (part.mul(size, axis=0).groupby(rows[by]).sum() for part in (values, values.notna()))
-    basis = groups["kind"].first().map(dict(enumerate(KINDS))).astype("str")
+    weight = size * rows["voice"]
+    weighted, weights = (
+        part.mul(weight, axis=0).groupby(rows[by]).sum() for part in (values, values.notna())
+    )
+    basis = groups["kind"].min().map(dict(enumerate(KINDS))).astype("str")
     return (weighted / weights).assign(bonds=groups.size(), basis=basis, date=groups["date"].max())

@@ -115,6 +115,17 @@ def test_a_stale_valuation_does_not_count(history):
     assert found["spread"].to_dict() == pytest.approx({"a": 100})
 
 
+@pytest.mark.parametrize(("other", "its_spread"), [("a:long", 100.0), ("a:junior", 300.0)])
+def test_a_bond_that_nears_its_end_leaves_the_spread_gradually(history, other, its_spread):
+    def spread(days_left):
+        quotes = {"bond": ["a:short", other], "date": DAY, "spread": [2000.0, its_spread]}
+        return spreads(valued(history, quotes | {"term": [days_left / 365, 3]})).loc["a", "spread"]
+
+    steps = np.array([spread(days_left) for days_left in range(140, 39, -10)])
+    assert steps[-1] == pytest.approx(its_spread)
+    assert np.all(-np.diff(steps) <= (steps[0] - its_spread) / 6)
+
+
 def test_a_months_change_is_on_the_same_bonds(history):
     def stated(ago, **by_bond):
         return {

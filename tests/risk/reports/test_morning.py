@@ -202,7 +202,7 @@ def test_an_unloaded_default_is_taken_back_and_its_days_scores_stay(life):
     assert (first["name"], first["kind"], first["gravity"]) == (life.firms[1], "default", "critical")
     assert life.items(UNLOAD, "withdrawn")["name"].tolist() == [life.firms[1]]
     days = set(score_history(life.graph, life.firms[1])["date"].dt.date)
-    assert days == {sample.AS_OF, *life.digests} - {WRONG_DEFAULT}
+    assert days == {day for day in (sample.AS_OF, *life.digests) if not WRONG_DEFAULT <= day < UNLOAD}
     assert changes(life.graph, as_of=WRONG_DEFAULT).items.query("kind == 'default'").empty
 
 
