@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pykeen.triples import TriplesFactory
     from torch_geometric.data import HeteroData
 
+_Made = TypeVar("_Made")
 _View = TypeVar("_View", bound=Callable[..., Any])
 
 #: While these are empty they are in no digest, so that a run stored before they came still matches its facts.
@@ -91,9 +92,19 @@ class Snapshot:
             },
         )
 
-    def share_views(self, other: Snapshot) -> None:
-        """Use and add to the :func:`remembered` views of ``other``, which is equal in all that they read."""
-        object.__setattr__(self, "_views", other._views)
+    def share_views(self, other: Snapshot, alteration: Hashable = None) -> None:
+        """Use and add to the :func:`remembered` views of ``other``, which is equal in all that they read.
+
+        If it is equal only after some ``alteration``, they are shared with its other copies so altered.
+        """
+        views = other._views if alteration is None else other.kept(alteration, dict)
+        object.__setattr__(self, "_views", views)
+
+    def kept(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """``make()``, once for each ``key`` while this snapshot lives. The caller must not change it."""
+        if key not in self._views:
+            self._views[key] = make()
+        return self._views[key]
 
     def undated(self) -> list[str]:
         """The relation types that hold undated descriptions, which count as always known."""
@@ -145,9 +156,7 @@ def remembered(view: _View) -> _View:
     def once(snapshot: Snapshot, *arguments: Any, **options: Any) -> Any:
         given = signature.bind(snapshot, *arguments, **options)
         given.apply_defaults()
-        if (key := (view, given.args[1:])) not in snapshot._views:
-            snapshot._views[key] = view(*given.args)
-        return snapshot._views[key].copy(deep=False)
+        return snapshot.kept((view, given.args[1:]), lambda: view(*given.args)).copy(deep=False)
 
     return cast(_View, once)
 

@@ -39,7 +39,7 @@ def test_the_tutorials(graph, cli, tmp_path, monkeypatch):
 def test_the_other_python_examples(market, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KG_HOME", str(market.home))
-    name = risk.train(market, "logistic", as_of="2024-06-30").table("scores")["name"][0]
+    name = risk.train(market, "logistic", as_of="2024-05-01").table("scores")["name"][0]
     left = {"kg": kg, "risk": risk, "names": [name]}
     for path in (path for path in PAGES if path.name != "tutorial.md"):
         for _, code in blocks(path, "python"):

@@ -45,12 +45,12 @@ class Cohorts:
         return replace(data.within(hops), cases=cohort.reset_index(drop=True))
 
     def _described(self, day: date, nodes: pd.DataFrame, reading: Reading) -> Dataset:
-        return describe(self._history.at(day), nodes, reading)[0]
+        return describe(self._memo.at(day), nodes, reading)[0]
 
     def _followed(self) -> tuple[pd.DataFrame, dict[date, list[Finding]]]:
         task, most, parts, found = self._task, largest_cohort(len(self._starts)), [], {}
         for start in self._starts:
-            then = self._history.at(start)
+            then = self._memo.at(start)
             cases = task.followed(then, self._snapshot)
             if len(cases) > most:
                 cases = cases.sample(most, random_state=0).sort_index()

@@ -17,7 +17,7 @@ from kg.views.flags import flags
 from risk.datasets.dataset import Dataset
 from risk.datasets.neighbourhood import Neighbourhood
 from risk.features import knowledge, neighbours, parties, segments, statements
-from risk.features.feature import DECLARED, Columns, Known, own_columns, table_of, with_zeros
+from risk.features.feature import DECLARED, Columns, Known, makers, own_columns, table_of, with_zeros
 from risk.features.hiding import without
 from risk.features.market import market_columns, market_dates
 from risk.tasks import ForwardTask, Task
@@ -152,10 +152,12 @@ def _with(data: Dataset, columns: Columns) -> Dataset:
 def _market(snapshot: Snapshot, reading: Reading) -> tuple[Dataset, pd.DataFrame]:
     """Every firm with its own features and its ties, and its signals."""
     known = _known(snapshot, snapshot.nodes["Company"].index, reading)
-    firms = _with(_blank(known.cases, reading), own_columns(known, "Company"))
+    # A back-test reads each day three times, with other links.
+    key = (own_columns, makers(), reading.hidden, reading.years, reading.task.kind)
+    firms = _with(_blank(known.cases, reading), snapshot.kept(key, lambda: own_columns(known, "Company")))
     if reading.links == "none":
         return firms, firms.cases[[]]
-    ties = parties.party_ties(snapshot)
+    ties = snapshot.kept((parties.party_ties, reading.task.kind), lambda: parties.party_ties(snapshot))
     if reading.links == "shuffled":
         ties = parties.shuffled(ties, np.random.default_rng(reading.seed))
     signals = neighbours.signals(snapshot, firms.table, firms.features, ties, standing=reading.ranks)

@@ -40,7 +40,9 @@ def without(snapshot: Snapshot, hidden: Collection[str]) -> Snapshot:
             frame = frame[~parts_of(edge_type.relation, frame).isin(hidden)]
         edges[edge_type] = _blanked(frame, [name for name in _SIZES if name in hidden])
     nodes = {label: _blanked(frame, hidden) for label, frame in snapshot.nodes.items()}
-    return replace(snapshot, nodes=nodes, edges=edges)
+    shown = replace(snapshot, nodes=nodes, edges=edges)
+    shown.share_views(snapshot, (without, frozenset(hidden)))
+    return shown
 
 
 def require_known(hidden: Collection[str], history: History) -> None:

@@ -14,6 +14,7 @@ from kg.columns import among
 from kg.dates import term_end
 from kg.errors import InputError
 from kg.language import phrase, t
+from risk.datasets.memo import Memo
 from risk.reports import drift, scores
 from risk.reports.cohort_days import months_apart
 from risk.reports.flag_words import flag_texts
@@ -71,13 +72,14 @@ def try_cohort(
     """The cohort of ``day``, whose firms ended as ``outcomes`` says. ``following`` is the next one tried."""
     if outcomes.empty:
         raise InputError(t("No firm was in the cohort of {day}. Choose other years.", day=day))
-    has_graph, predictors = _has_graph(history.at(day)), {}
+    at = Memo(history).at
+    has_graph, predictors = _has_graph(at(day)), {}
     for links, (_, title) in VARIANTS.items():
         if has_graph or links == "real":
             _log.info(t("Cohort of {day}: {variant}", day=day, variant=t(title).lower()))
             predictors[links] = fit(as_of=day, links=links)
 
-    snapshot, predictor = history.at(day), predictors.pop("real")
+    snapshot, predictor = at(day), predictors.pop("real")
     cases = outcomes[["y", "event_date"]].join(
         profiles(snapshot)[["name", "ownership", "industry", "rating"]]
     )
@@ -92,12 +94,12 @@ def try_cohort(
     if following and following.day == next_day:
         next_pds, followed_for = following.scored, step
     else:
-        next_pds, followed_for = predictor.scene(history.at(next_day)).score(), task.horizon_months
+        next_pds, followed_for = predictor.scene(at(next_day)).score(), task.horizon_months
     watched = {day: _on_watch(pds, flags, share)}
     for months in range(_REVIEW_MONTHS, followed_for, _REVIEW_MONTHS):
         review = term_end(day, months)
         if not following or review < following.day:
-            watched[review] = _reviewed(predictor, history.at(review), cases.index, share)
+            watched[review] = _reviewed(predictor, at(review), cases.index, share)
 
     next_grades = scores.pd_grades(next_pds).reindex(cases.index).fillna(NOT_SCORED)
     cases = cases.assign(
@@ -110,7 +112,7 @@ def try_cohort(
         on_watch=watched[day],
         next_grade=next_grades.mask(cases["event_date"] <= pd.Timestamp(next_day), DEFAULTED),
     )
-    psi, features = _drift(predictor, task, history.at(term_end(day, -step)), scene, cases.index)
+    psi, features = _drift(predictor, task, at(term_end(day, -step)), scene, cases.index)
     return Trial(
         day=day,
         cases=cases.rename_axis("id").reset_index(),

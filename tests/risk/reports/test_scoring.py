@@ -176,7 +176,7 @@ def test_a_run_with_only_pd_clears_the_rest_and_the_other_restores_it(fund):
 
 
 def test_one_run_is_current_for_the_nodes_the_list_and_the_query(fund):
-    earlier = risk.train(fund, "logistic", as_of="2024-06-30", folds=2)
+    earlier = risk.train(fund, "logistic", as_of="2024-05-01", folds=2)
     later = risk.train(fund, "logistic", seed=1, folds=3)
     for run in (earlier, later):
         runs.publish(fund, run)
@@ -189,11 +189,11 @@ def test_one_run_is_current_for_the_nodes_the_list_and_the_query(fund):
 
 def test_looking_at_other_days_and_models_changes_nothing(fund):
     before, nodes = watchlist(fund), on_nodes(fund)
-    past = watchlist(fund, "2024-06-30")
-    assert past.run.as_of.isoformat() == "2024-06-30"
-    assert watchlist(fund, "2024-09-30").run == past.run
-    assert watchlist(fund, "2024-08-31", "agency").run.model == "agency"
-    assert watchlist(fund, "2024-09-30").run == past.run
+    past = watchlist(fund, "2024-05-01")
+    assert past.run.as_of.isoformat() == "2024-05-01"
+    assert watchlist(fund, "2024-12-31").run == past.run
+    assert watchlist(fund, "2024-11-01", "agency").run.model == "agency"
+    assert watchlist(fund, "2024-12-31").run == past.run
 
     future = watchlist(fund, sample.AS_OF + timedelta(days=90))
     assert future.run == before.run
