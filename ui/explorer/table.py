@@ -33,7 +33,7 @@ _FIGURES: Mapping[str, Callable[[Any], str]] = {
     "score": lambda value: formats.number(value, 3),
 }
 #: The other kinds are ``text``, ``figure`` (a number already in words), ``link``, ``chip``, ``grade``
-#: (sorts by the rating scale), ``note`` (fills the room left) and ``prose`` (wraps).
+#: (sorts by the rating scale), ``note`` (fills the room left), ``prose`` (wraps) and ``code`` (wraps too).
 _FORMATS: Mapping[str, Callable[[Any], str]] = {
     **_FIGURES,
     "day": formats.day,
@@ -45,7 +45,7 @@ _FORMATS: Mapping[str, Callable[[Any], str]] = {
 _SAVED_KINDS: Mapping[str, Kind] = {
     **dict.fromkeys(["percent", "share"], "share"),
     **dict.fromkeys(["change", "number", "score"], "number"),
-    **dict.fromkeys(["note", "prose"], "prose"),
+    **dict.fromkeys(["note", "prose", "code"], "prose"),
     **{"risk": "pd", "money": "money", "count": "whole", "notches": "notches", "day": "date", "link": "name"},
 }
 

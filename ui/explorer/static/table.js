@@ -8,7 +8,7 @@ function fill(cell, kind, { text, colour, share }) {
   if (!text) return void add(cell, "span", "none", kind === "chip" ? "" : "–");
   if (kind === "risk") add(cell, "i", "dot").style.background = colour;
   if (kind === "share") add(add(cell, "i", "track"), "i").style.width = `${100 * share}%`;
-  const content = Object.assign(add(cell, kind === "link" ? "button" : "span", "", text), { title: text });
+  const content = Object.assign(add(cell, { link: "button", code: "code" }[kind] ?? "span", "", text), { title: text });
   if (kind === "change") content.style.color = colour;
 }
 
