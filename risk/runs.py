@@ -8,7 +8,8 @@ import re
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -144,6 +145,16 @@ def load(home: Path, name: str) -> Run:
     return _read(folders[0])
 
 
+def titles(runs: Iterable[Run]) -> dict[str, str]:
+    """By id, a name that no other of ``runs`` has. Those of one model and day are numbered as they came."""
+    found, seen = {}, Counter[str]()
+    for run in sorted(runs, key=lambda run: run.created):
+        title = f"{run.model} · {run.as_of}"
+        seen[title] += 1
+        found[run.id] = f"{title} #{seen[title]}" if seen[title] > 1 else title
+    return found
+
+
 def published_ids(graph: Graph) -> set[str]:
     """The runs that are current or once were."""
     return {row["id"] for row in graph.store.read(cypher.statement("runs/published"))}
@@ -202,12 +213,30 @@ def prune(graph: Graph, keep: int) -> list[Run]:
     with lock(graph.home):
         shown = set(current_run_ids(graph.store).values())
         old = [run for run in list_runs(graph.home)[keep:] if run.id not in shown]
-        for run in old:
-            graph.delete_run(run.id)
-            run.folder.rename(run.folder.with_name(f".unfinished-{run.id}"))
-        for leftover in (graph.home / "runs").glob(".unfinished-*"):
-            shutil.rmtree(leftover)
+        _remove(graph, old)
     return old
+
+
+def delete(graph: Graph, run: Run) -> None:
+    """Delete one run, with its model and its scores. A current run is refused."""
+    with lock(graph.home):
+        if run.id in current_run_ids(graph.store).values():
+            raise InputError(
+                t(
+                    "{run} is current. Make another run current with `kg runs use`, and then delete it.",
+                    run=run.id,
+                )
+            )
+        _remove(graph, [run])
+
+
+def _remove(graph: Graph, runs: Iterable[Run]) -> None:
+    """Under the :func:`lock`. A folder is first hidden in one step, so that none is ever half there."""
+    for run in runs:
+        graph.delete_run(run.id)
+        run.folder.rename(run.folder.with_name(f".unfinished-{run.id}"))
+    for leftover in (graph.home / "runs").glob(".unfinished-*"):
+        shutil.rmtree(leftover)
 
 
 def _written(scores: pd.DataFrame, writes: Written) -> pd.DataFrame:

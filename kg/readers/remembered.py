@@ -42,11 +42,11 @@ def listing(home: Path) -> pd.DataFrame:
 
 def remember(home: Path, file: str, sheet: str, headers: Sequence[str], rule: TableRule) -> None:
     """Read the next table with these ``headers`` by ``rule``. One that says nothing clears an earlier one."""
-    path, lasting = _path(home, _key(headers)), _lasting(rule)
-    if lasting == TableRule():
+    path, kept = _path(home, _key(headers)), lasting(rule)
+    if kept == TableRule():
         path.unlink(missing_ok=True)
         return
-    entry = Remembered(file=file, sheet=sheet, day=date.today(), headers=list(headers), rule=lasting)
+    entry = Remembered(file=file, sheet=sheet, day=date.today(), headers=list(headers), rule=kept)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".draft")
     draft.write_text(tomli_w.dumps(entry.model_dump(exclude_defaults=True)), encoding="utf-8")
@@ -76,7 +76,7 @@ def recall(mapping: Mapping, where: str, headers: Sequence[str]) -> tuple[TableR
     return TableRule(), [missed]
 
 
-def _lasting(rule: TableRule) -> TableRule:
+def lasting(rule: TableRule) -> TableRule:
     """Without what holds of one file alone: its name, its day, its fund, and that its figures are right."""
     constants = {name: value for name, value in rule.constants.items() if name == "currency"}
     return rule.model_copy(update={"file": "*", "sheet": "*", "trust": False, "constants": constants})

@@ -51,6 +51,8 @@ class Survey:
     #: The one that is given or remembered for it, with any note on that.
     rule: TableRule = field(default_factory=TableRule)
     notes: Sequence[str] = ()
+    #: The headers by which a correction of it would be remembered.
+    known_by: Sequence[str] = ()
     #: Those of its tables, its own first. If it is not ``recognised``, the one that it comes nearest.
     kinds: Sequence[str] = ()
     recognised: bool = False
@@ -82,13 +84,13 @@ def survey(
 
 def _of(cells: Unshaped, mapping: Mapping, exported: date | None, fund: str | None) -> Survey:
     rule, notes = cells.rule(mapping)
-    found = Survey(cells.file, cells.name, rule, notes)
+    found = Survey(cells.file, cells.name, rule, notes, cells.headers())
     try:
         sheet = cells.shaped(rule)
     except UnknownMeasure as error:
         return replace(found, kinds=[VALUATIONS], by_days=True, problem=str(error))
     except InputError as error:
-        return _failed(replace(found, columns=list(map(Surveyed, cells.headers()))), error)
+        return _failed(replace(found, columns=list(map(Surveyed, found.known_by))), error)
     if isinstance(sheet, DailyTable):
         return _filled(
             replace(found, columns=list(map(Surveyed, sheet.understood.columns))), [sheet.understood]

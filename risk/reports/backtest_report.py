@@ -73,6 +73,18 @@ class Backtest:
         return pd.DataFrame(points).assign(curve="calibration", series=VARIANTS["real"][1])
 
     @property
+    def migration_shares(self) -> pd.DataFrame:
+        """The ``migration`` as shares of each grade's cases. Where no firm went, there is none."""
+        counts = self.migration.drop(columns=["grade", "cases"])
+        shares = counts.div(self.migration["cases"], axis="index").where(counts > 0)
+        return self.migration[["grade", "cases"]].join(shares)
+
+    def telling(self, table: pd.DataFrame) -> pd.DataFrame:
+        """One of its tables, without the measures of ranking that rest on too few defaults."""
+        enough = table["positives"] >= self.FEWEST_DEFAULTS
+        return table.assign(**{name: table[name].where(enough) for name in ("auc", "capture_top_5")})
+
+    @property
     def catch(self) -> str:
         """What the top share caught, and what the flags added, in words."""
         found = self.metrics

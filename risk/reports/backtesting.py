@@ -8,15 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kg.dates import as_date, term_end
 from kg.errors import InputError
 from kg.language import phrase, t
 from kg.schema_words import all_in_words
+from kg.store import ledger
 from kg.store.size import require_room_for_graph
 from risk import models, runs
 from risk.capacity import BYTES, LIBRARIES
-from risk.reports import provenance, scores
+from risk.reports import backtest_files, provenance, scores
 from risk.reports.backtest_report import Backtest
 from risk.reports.backtest_tables import judged
+from risk.reports.cached import CachedViews
 from risk.reports.cohort_days import cohort_days, months_apart
 from risk.reports.cohort_trial import Trial, try_cohort
 from risk.reports.run_choice import task_of
@@ -38,20 +41,28 @@ def backtest(
     as_of: date | str | None = None,
     share: float = scores.WATCH_SHARE,
     seed: int = 0,
+    keep: bool = False,
 ) -> Backtest:
     """Score the cohorts from ``start`` to ``end``, a year apart; by default the last three that are over.
 
     A year alone means its 1 May. Outcomes are those on record by ``as_of``. The task, the model and its
-    settings default to those of the current run. Nothing is saved or written back.
+    settings default to those of the current run. No run is saved and nothing is written back. With ``keep``,
+    the report stays in the workspace, where the explorer shows it.
     """
     scores.check_share(phrase("share on watch"), share)
     require_room_for_graph(graph.store, phrase("A back-test"), BYTES, LIBRARIES)
-    current = runs.current(graph)
+    current, revision = runs.current(graph), ledger.revision(graph.store)
     question, untrained = _task(task, current), _model(model, current)
     report = backtest_of(
         graph.history(), question, untrained, start, end, as_of=as_of, share=share, seed=seed
     )
-    return replace(report, notes=(*provenance.warnings(graph), *report.notes))
+    report = replace(report, notes=(*provenance.warnings(graph), *report.notes))
+    if keep:
+        # That nobody defaulted may be on record for longer than there is any news.
+        over = term_end(report.by_year["cohort"].max(), report.horizon_months)
+        known_by = as_date(as_of) if as_of else max(CachedViews(graph).default_day(), over)
+        backtest_files.keep(graph.home, report, known_by, revision)
+    return report
 
 
 def backtest_of(

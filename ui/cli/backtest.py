@@ -54,7 +54,13 @@ def backtest(
     end: Annotated[
         str | None, typer.Option("--to", help="The last cohort. Default: the last that is over.")
     ] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .html report.")] = Path("backtest.html"),
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The .html report. Default: backtest.html, unless --keep."),
+    ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep the results for the explorer's Models page.")
+    ] = False,
     model: Model = None,
     task: Annotated[str | None, typer.Option(help="A forward task's TOML file.")] = None,
     share: Share = 0.05,
@@ -65,10 +71,14 @@ def backtest(
     """Score past years with only what was known then, and write a report."""
     from risk import reports
 
+    output = output or (None if keep else Path("backtest.html"))
     check_output(output, ".html")
     with kg.connect() as graph:
-        result = reports.backtest(graph, start, end, model, task=task, as_of=as_of, share=share, seed=seed)
-    write_page(output, result)
+        result = reports.backtest(
+            graph, start, end, model, task=task, as_of=as_of, share=share, seed=seed, keep=keep
+        )
+    if output:
+        write_page(output, result)
     emit(result.summary(), as_json, lambda _: _backtest_text(result))
 
 
@@ -99,8 +109,7 @@ def _backtest_text(result: Backtest) -> str:
         (t("Within industry"), "industry", result.by_industry),
     ):
         if len(table) > 1:
-            ranking = table.loc[table["positives"] >= result.FEWEST_DEFAULTS, ["auc", "capture_top_5"]]
-            tables[title] = table[[kind, *within]].join(ranking)
+            tables[title] = result.telling(table)[[kind, *within, "auc", "capture_top_5"]]
     if result.has_graph:
         tables[t("Does the graph help?")] = result.variants[variants]
     parts = [

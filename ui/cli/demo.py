@@ -165,12 +165,15 @@ def _remove(graph: Graph) -> list[str]:
     """Every run in a workspace with generated files has learnt from them, so the runs go too."""
     from kg.sample import PREFIX
     from risk import runs
+    from risk.reports import backtest_files
 
     generated = graph.sources().loc[lambda sources: sources["name"].str.startswith(PREFIX)]
     for run in runs.list_runs(graph.home) if len(generated) else []:
         graph.delete_run(run.id)
         shutil.rmtree(run.folder)
     if len(generated):
+        for backtest in backtest_files.kept(graph.home):
+            backtest_files.delete(backtest)
         graph.unload(*generated["id"])
     for folder in _folders(graph):
         shutil.rmtree(folder)

@@ -1,4 +1,4 @@
-"""`kg runs`: list, show, restore and prune training runs."""
+"""`kg runs`: list, show, restore, delete and prune training runs."""
 
 import logging
 from collections.abc import Mapping
@@ -69,6 +69,18 @@ def use(run: RunId, as_json: Json = False) -> None:
             t("The nodes have its PDs of {day}. `kg score` applies it to newer facts.", day=chosen.as_of)
         )
     emit({"run": chosen.id, "current": True}, as_json, lambda _: "\n".join(lines))
+
+
+@commands.command()
+def delete(run: RunId, as_json: Json = False) -> None:
+    """Delete one run, with its model and scores. A current run is refused."""
+    import kg
+    from risk import runs
+
+    with kg.connect() as graph:
+        chosen = runs.load(graph.home, run)
+        runs.delete(graph, chosen)
+    emit({"deleted": [chosen.id]}, as_json, lambda _: t("{run} has been deleted.", run=chosen.id))
 
 
 @commands.command()

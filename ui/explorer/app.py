@@ -3,7 +3,7 @@
 import streamlit as st
 
 from kg.language import speaking, t
-from ui.explorer import address, bar, blocks, workspace
+from ui.explorer import address, advice, bar, blocks, workspace
 from ui.explorer.assets import asset
 from ui.explorer.views import chains, company, cypher, data, models, portfolio, today, watchlist
 from ui.explorer.words import page_language
@@ -22,7 +22,7 @@ _PAGES = {
 
 
 def main() -> None:
-    with speaking(page_language()):
+    with speaking(page_language()), advice.on_the_page():
         _frame()
 
 

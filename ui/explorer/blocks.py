@@ -16,6 +16,7 @@ import streamlit as st
 
 from kg.errors import CreditGraphError
 from kg.language import language, speaking, t
+from ui.explorer.advice import on_the_page
 from ui.explorer.assets import asset
 from ui.explorer.words import page_language
 from ui.explorer.workspace import is_generated, look_again
@@ -56,7 +57,7 @@ def guard() -> Iterator[None]:
 def attempt(action: Callable[..., object], *arguments: Any) -> None:
     """For a callback, which runs outside the page: its error waits for :func:`failure`."""
     look_again()
-    with speaking(page_language()):
+    with speaking(page_language()), on_the_page():
         try:
             action(*arguments)
         except Exception as error:

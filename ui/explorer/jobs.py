@@ -1,6 +1,7 @@
 """Training and other long commands. Each runs in a process of its own, so the explorer never loads torch."""
 
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -8,28 +9,56 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from kg.language import retold, speaking, t
-from ui.explorer import blocks
+from kg.language import phrase, retold, speaking, t
+from ui.explorer import advice, blocks
 from ui.explorer.words import page_language
 from ui.programs import command_line
 
-_LINES_SHOWN = 12
+#: What a job is called, by how its command begins. The first that fits is taken.
+_TITLES = {
+    ("kg-train",): phrase("Training {model}"),
+    ("kg", "score"): phrase("Scoring the issuers"),
+    ("kg", "watchlist"): phrase("Making the watch-list"),
+    ("kg", "changes"): phrase("Finding the day's changes"),
+    ("kg", "backtest"): phrase("The back-test"),
+    ("kg", "demo", "--remove"): phrase("Removing the generated market"),
+    ("kg", "demo"): phrase("Making the generated market"),
+    (): phrase("The job"),
+}
+#: An interrupt lets a command roll back and tidy up. Windows has none to send.
+_INTERRUPT = signal.SIGINT if os.name == "posix" else signal.SIGTERM
+_SECONDS_TO_STOP = 10
 
 
 @dataclass
 class _Job:
-    command: str
+    command: tuple[str, ...]
     process: subprocess.Popen[str]
     language: str
     began: float = field(default_factory=time.monotonic)
     lines: list[str] = field(default_factory=list)
     #: The exit status, once all output has been read.
     status: int | None = None
+    stopped: bool = False
+
+    @property
+    def title(self) -> str:
+        start = next(start for start in _TITLES if self.command[: len(start)] == start)
+        return t(_TITLES[start], model="".join(self.command[1:2]))
 
     def follow(self) -> None:
         for line in self.process.stdout or ():
             self.lines.append(line.rstrip())
         self.status = self.process.wait()
+
+    def stop(self) -> None:
+        """Ask it to end, and end it if a library keeps it from hearing that."""
+        if not self.stopped:
+            self.stopped = True
+            self.process.send_signal(_INTERRUPT)
+            deadline = threading.Timer(_SECONDS_TO_STOP, self.process.kill)
+            deadline.daemon = True
+            deadline.start()
 
     def error(self) -> str | None:
         """What it said was wrong, if it ended with that."""
@@ -62,26 +91,44 @@ def start(program: str, *arguments: str) -> None:
             errors="replace",
             env=os.environ | {"KG_LANGUAGE": page_language()},
         )
-        _latest[:] = [_Job(" ".join([program, *arguments]), process, page_language())]
+        _latest[:] = [_Job((program, *arguments), process, page_language())]
         threading.Thread(target=_latest[0].follow, daemon=True).start()
 
 
 def progress(*, quiet_when_done: bool = False) -> None:
-    """The latest job's output, refreshed while it runs. When it ends, the whole page is drawn again."""
-    if running():
-        _watch(_latest[0])
-    elif _latest and not (quiet_when_done and _latest[0].status == 0):
-        job = _latest[0]
+    """The latest job, refreshed while it runs. When it ends, the whole page is drawn again."""
+    # It always takes one place, so that what stands below it is not built anew when a job begins.
+    with st.container(key="job"):
+        for job in _latest[:]:
+            if job.status is None:
+                _watch(job)
+            elif job.status != 0 or not quiet_when_done:
+                _ending(job)
+
+
+def _ending(job: _Job) -> None:
+    crashed = False
+    with st.container(horizontal=True, vertical_alignment="center"):
         if job.status == 0:
-            blocks.notice(t("`{command}` has finished.", command=job.command), "success")
+            blocks.notice(t("{job} has finished.", job=job.title), "success")
+        elif job.stopped:
+            blocks.notice(t("{job} was stopped. You can start it again.", job=job.title))
         elif error := job.error():
-            blocks.notice(retold(error), "error")
-        else:
             blocks.notice(
-                t("`{command}` stopped early. Its output is below.", command=job.command), "warning"
+                t("{job} failed. {error}", job=job.title, error=advice.of_a_command(error)), "error"
             )
+        else:
+            crashed = True
+            blocks.notice(t("{job} ended early, perhaps for lack of memory.", job=job.title), "warning")
+        st.button(t("Dismiss"), key="dismiss-job", on_click=_dismiss, args=(job,))
+    if crashed:
         with st.expander(t("Output")):
             blocks.output(job.lines)
+
+
+def _dismiss(job: _Job) -> None:
+    with _starting:
+        _latest[:] = [other for other in _latest if other is not job]
 
 
 @st.fragment(run_every=1)
@@ -90,13 +137,11 @@ def _watch(job: _Job) -> None:
         st.rerun()
     seconds = round(time.monotonic() - job.began)
     # Streamlit runs a fragment again by itself, outside the page's frame.
-    with speaking(page_language()), st.container(horizontal=True, vertical_alignment="center"):
-        blocks.notice(
-            t(
-                "`{command}` has run for {seconds} s. You may leave this page.",
-                command=job.command,
-                seconds=seconds,
+    with speaking(page_language()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            said = t(
+                "{job} has run for {seconds:,} s. You may leave this page.", job=job.title, seconds=seconds
             )
-        )
-        st.button(t("Stop"), on_click=job.process.terminate)
-    blocks.output(job.lines[-_LINES_SHOWN:])
+            blocks.notice(t("{job} is being stopped.", job=job.title) if job.stopped else said)
+            st.button(t("Stop"), on_click=job.stop, disabled=job.stopped)
+        blocks.small(retold(job.lines[-1]) if job.lines and not job.stopped else "…")

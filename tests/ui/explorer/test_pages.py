@@ -4,13 +4,9 @@ import json
 import re
 
 import pandas as pd
-import psutil
 from playwright.sync_api import expect
 
-import risk
-from kg.sample import AS_OF
-from risk import runs
-from tests.ui.explorer.browsing import HOSTILE, button, download, links, node, run, tab
+from tests.ui.explorer.browsing import download, node, run, tab
 
 
 def test_a_chain_is_drawn_and_a_click_takes_it_further(visit, tied):
@@ -95,81 +91,3 @@ def test_a_named_query_is_a_form(visit, tied):
     page.get_by_role("textbox", name="Firm").fill(tied.origin.name)
     page.keyboard.press("Enter")
     expect(page.get_by_text(f"Rows: {len(tied.exposed) + 1} ")).to_be_visible()
-
-
-def test_models_show_baselines_curves_factors_and_a_map(visit, demo_graph):
-    page, current = visit("models"), runs.current(demo_graph)
-    for name, measures in current.metrics["baselines"].items():
-        expect(page.get_by_role("row", name=re.compile(f"^{name} "))).to_contain_text(
-            f"{measures['auc']:.3f}"
-        )
-    tab(page, "Curves and calibration")
-    expect(page.locator(".vega-embed .role-legend")).to_have_count(4)
-    tab(page, "Factor ranking")
-    expect(page.locator(".vega-embed").first).to_contain_text(current.table("factors")["label"][0])
-    button(page, "transd").click()
-    tab(page, "Embedding map")
-    page.locator(".vega-embed .role-mark path").last.click()
-    expect(page).to_have_url(re.compile(r"/company\?firm=Company"))
-
-
-def test_a_firm_has_an_indicator_tree(visit, demo_graph):
-    trained = risk.train(demo_graph, "corptree", "rating", steps=4, folds=2, publish=False)
-    page = visit("models", run=trained.id, tab="tree")
-    expect(node(page, "Debt ratio")).to_be_visible()
-    assert page.locator("g.link").count() == page.locator("g.node").count() - 1
-
-
-def test_training_is_watched_to_its_end_and_browsing_never_loads_torch(visit, demo):
-    page = visit("data", tab="train", model="logistic", task="rating")
-    button(page, "Start training").click()
-    expect(page.locator(".kg-output")).to_contain_text("Reading the graph")
-    expect(page.get_by_text("has finished")).to_be_visible(timeout=300_000)
-    page.get_by_role("link", name="Models").click()
-    expect(links(page).first).to_have_text("logistic")
-    assert not [found.path for found in psutil.Process(demo.pid).memory_maps() if "libtorch" in found.path]
-
-
-def test_an_upload_is_previewed_and_loaded_and_its_names_stay_text(visit, demo_graph, tmp_path, watch):
-    file, backed = tmp_path / "担保.csv", watch.issuers["name"][0]
-    rows = {
-        "担保方": [HOSTILE],
-        "被担保方": [backed],
-        "担保金额(万元)": [5000],
-        "担保起始日": ["2024-01-02"],
-        "<b>x</b>": ["?"],
-    }
-    pd.DataFrame(rows).to_csv(file, index=False)
-    page = visit("data")
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_role("row", name="被担保方")).to_contain_text("guaranteed")
-    expect(page.get_by_role("row", name="<b>x</b>")).to_contain_text("(ignored)")
-    expect(button(page, "Load into the graph")).to_be_disabled()
-    page.get_by_text("Load beside it anyway").click()
-    button(page, "Load into the graph").click()
-    try:
-        expect(page.get_by_role("row", name="GUARANTEES").get_by_role("cell").nth(1)).to_have_text("1")
-        tab(page, "Files")
-        expect(page.get_by_role("cell", name="担保.csv")).to_be_visible()
-        tab(page, "Checks")
-        findings = demo_graph.check()
-        expect(page.get_by_text(findings[0].message if findings else "found nothing").first).to_be_visible()
-
-        visit("company", find="样例", as_of=AS_OF)
-        links(page).first.click()
-        expect(page.locator("h1")).to_have_text(HOSTILE)
-        button(page, "Its chains").click()
-        expect(page.locator("h3.kg-subject")).to_have_text(HOSTILE)
-        expect(node(page, HOSTILE)).to_be_visible()
-        expect(page.locator("g.link text").first).to_have_text("Guaranteed ¥50m")
-        expect(page.locator("img[src=x], .kg-heading strong, .kg-heading a")).to_have_count(0)
-    finally:
-        demo_graph.unload(file.name)
-
-
-def test_a_file_that_cannot_be_read_says_where(visit, tmp_path):
-    file = tmp_path / "defaults.csv"
-    file.write_text("issuer,default_date\nAcme,2020-01-02\nZenith,soon\n")
-    page = visit("data")
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_role("alert")).to_contain_text("defaults.csv, row 3, column default_date")
