@@ -6,7 +6,7 @@ from kg.dates import DAYS_A_MONTH
 from kg.snapshot import Snapshot
 from kg.views.accounts import newest_periods
 from kg.views.defaults import first_defaults, in_default
-from kg.views.grades import ratings
+from kg.views.grades import ratings, worst_grades
 from kg.views.peers import industries, peer_groups, regions
 from kg.views.tables import in_yuan, joined, statements
 
@@ -33,11 +33,20 @@ def profiles(snapshot: Snapshot) -> pd.DataFrame:
         "rating": rated["grade"],
         "agency": rated["agency"],
         "rated_on": rated["date"],
+        **_lower_grades(snapshot, rated),
         **_next_maturities(snapshot),
         "defaulted": failed["date"],
         "default_kind": failed["kind"],
     }
     return pd.DataFrame(columns, index=firms.index).rename_axis("id")
+
+
+def _lower_grades(snapshot: Snapshot, shown: pd.DataFrame) -> dict[str, pd.Series]:
+    """The weak grade that the PD goes by, where that is another agency's or on another scale."""
+    worst = worst_grades(snapshot).sort_values("below").drop_duplicates("head", keep="last").set_index("head")
+    same = (worst[["scale", "grade"]] == shown[["scale", "grade"]].reindex(worst.index)).all(axis=1)
+    lower = worst[(worst["below"] > 0) & ~worst["distress"] & ~same]
+    return {"lower_grade": lower["grade"], "lower_agency": lower["agency"], "lower_on": lower["date"]}
 
 
 def _next_maturities(snapshot: Snapshot) -> dict[str, pd.Series]:

@@ -69,6 +69,10 @@ def figure_clause(row: Any) -> str:
                 "it has only {statements} on record", statements=formats.count(years, "annual statement")
             )
         return t("it has no annual statement on record")
+    if row.factor == "lower_grade":
+        if formats.missing(row.agency):
+            return t("it was graded {value} on {day}", **said)
+        return t("{agency} graded it {value} on {day}", agency=row.agency, **said)
     if row.factor == "downgrades":
         return t("it was downgraded {when}", when=row.value)
     if row.factor == "issuer_spread" and row.way == "level":

@@ -167,7 +167,24 @@ def _figures(
     )
     # To the digits shown, some are no different from their peers'.
     shown = reason_words.in_words(rows)
-    return rows[(shown["value"] != shown["peers"]) | (rows["factor"] == "ownership")]
+    rows = rows[(shown["value"] != shown["peers"]) | (rows["factor"] == "ownership")]
+    return pd.concat([_lower_grades(raising, firms), rows], ignore_index=True)
+
+
+def _lower_grades(raising: pd.DataFrame, firms: pd.DataFrame) -> pd.DataFrame:
+    """As cited figures, the grades that raise a PD though a report shows a better one, or none."""
+    rows = raising.loc[raising["theme"] == "ratings", ["id", "theme"]].join(firms, on="id")
+    rows = rows.dropna(subset="lower_grade")
+    return rows[["id", "theme"]].assign(
+        kind="figure",
+        factor="lower_grade",
+        label="Lowest grade",
+        label_zh="最低评级",
+        unit="category",
+        value=rows["lower_grade"],
+        agency=rows["lower_agency"],
+        period=rows["lower_on"],
+    )
 
 
 def _neighbours(

@@ -201,6 +201,17 @@ def test_a_bonds_distress_grade_is_its_issuers(world, predictors, before):
     assert f"CC on its bond {bond['name']}" in flag_texts(flags(news))[bond["head"]]
 
 
+def test_a_foreign_grade_that_raises_a_pd_is_cited(world, predictors, before):
+    graph, history = world
+    firms = before["gbdt"][12].nsmallest(1).index
+    grade = {"company": named(history.at(TODAY), firms), "date": TODAY, "rating": "B1", "agency": "Moody's"}
+    news = after(graph, TODAY, pd.DataFrame(grade))
+    scene = predictors["gbdt"].scene(news)
+    themes = by_theme(scene, scene.score(), firms, profiles(news), flags(news)).set_index("theme")
+    assert f"Moody's graded it B1 on {TODAY}" in themes.loc["ratings", "text"]
+    assert f"Moody's于 {TODAY} 给予 B1 评级" in themes.loc["ratings", "text_zh"]
+
+
 def test_a_missing_owner_or_figure_is_no_safety(data, predictors):
     cases = data.take(np.arange(len(data) - 100, len(data)))
     for name, predictor in predictors.items():
