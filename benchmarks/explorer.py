@@ -20,7 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 import kg
 
@@ -31,13 +31,11 @@ THOUSAND_NODES = (
     "MATCH (firm:Company)-[:LOCATED_IN {{level: 1}}]->() WITH firm SKIP {skip} LIMIT 1000 "
     "MATCH path = (firm)-[:LOCATED_IN|IN_INDUSTRY {{level: 1}}]->() RETURN path"
 )
-#: Whether the page has stopped running, and it or one of its components has an element with the text.
-SHOWN = """([selector, text]) => {
-    const components = [...document.querySelectorAll('[data-testid^=stBidi]')].map(e => e.shadowRoot);
-    const found = [document, ...components].flatMap(root => [...root?.querySelectorAll(selector) ?? []]);
-    return document.querySelector('[data-test-script-state=notRunning]')
-        && found.some(element => element.textContent.includes(text));
-}"""
+#: Whether a later run of the page than ``before`` has ended, and all that it sent is drawn.
+ANSWERED = """before => window.kgBar && window.kgBar.run !== before
+    && document.querySelector('[data-test-script-state=notRunning] h1')
+    && !document.querySelector(`[data-stale=true], [data-testid=stSkeleton],
+        [data-testid=stVegaLiteChart]:not(:has(svg, canvas))`)"""
 
 seconds: dict[str, list[float]] = defaultdict(list)
 
@@ -68,53 +66,89 @@ def prepare(data: Path | None) -> None:
                 run("kg", "demo", "--no-ui")
 
 
+def step(page: Page, name: str, action: Callable[[], object], heading: str = "") -> None:
+    """Time ``action`` until its result is on the screen, under a page's ``heading`` if one is given."""
+    before = page.evaluate("window.kgBar?.run")
+    with timed(name):
+        action()
+        if heading:
+            page.wait_for_function("text => document.querySelector('h1')?.textContent === text", arg=heading)
+        page.wait_for_function(ANSWERED, arg=before)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    if (waiting := page.locator(".kg-notice[aria-busy=true]")).count():
+        with timed(f"{name}, until the second process has answered"):
+            waiting.first.wait_for(state="detached")
+    # A reader looks before the next click.
+    page.wait_for_timeout(3000 if name == "First page" and len(seconds[name]) == 1 else 500)
+
+
+def click(name: str, target: Locator, heading: str = "") -> None:
+    """Finding the element is not timed; the press of the mouse is. What a workspace lacks is passed over."""
+    if target.count():
+        target.hover()
+        # A tab opens as the button goes down.
+        step(target.page, name, lambda: (target.page.mouse.down(), target.page.mouse.up()), heading)
+
+
+def open_tabs(page: Page, title: str) -> None:
+    """Each tab after the first, which is then opened again."""
+    tabs = page.get_by_role("tablist").first.get_by_role("tab")
+    for tab in tabs.all()[1:]:
+        click(f"{title}: {tab.inner_text()}", tab)
+    if tabs.count() > 1:
+        click(f"{title}: {tabs.first.inner_text()}", tabs.first)
+
+
 def walk(browser: Browser, url: str, turn: int) -> None:
     """One visit with an empty browser cache. Each turn takes another firm, so that no answer is kept."""
-    page = browser.new_page(viewport={"width": 1366, "height": 860}, locale="en-GB")
+    page = browser.new_page(viewport={"width": 1280, "height": 860}, locale="en-GB")
     page.set_default_timeout(900_000)
-
-    def step(name: str, action: Callable[[], object], selector: str, text: str = "") -> None:
-        with timed(name):
-            action()
-            page.wait_for_function(SHOWN, arg=[selector, text])
-            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        # A reader looks before the next click.
-        page.wait_for_timeout(500 if selector != "td.link" or turn else 3000)
-
-    def click(name: str, selector: str, label: str, shows: str, text: str = "") -> None:
-        step(name, _pointed_at(page, selector, label), shows, text)
-
-    step("First page", lambda: page.goto(url, wait_until="commit"), "td.link")
-    click("Watch-list: next page", "nav button", "›", "nav span", "21–40")
-    firm = page.locator("td.link").nth(turn).inner_text()
-    click("Open a company", "td.link", firm, ".vega-embed svg")
-    click("Company: indicators", "[role=tab]", "Indicators", ".st-key-panel .vega-embed svg")
-    click("Company: bonds", "[role=tab]", "Bonds", "th, .kg-notice", "")
-    click("Company: neighbourhood", "[role=tab]", "Neighbourhood", "figure, .kg-small")
-    click("Company: explanation", "[role=tab]", "Explanation", "th", "PD if like peers")
-    click("Default chains", "a", "Default chains", "h1", "Default chains")
-    click(
-        "Default chains: a firm",
-        "td.link",
-        page.locator("td.link").nth(turn).inner_text(),
-        "g.node, .kg-notice",
-    )
-    click("Models", "a", "Models", "th", "Brier")
-    click("Models: curves", "[role=tab]", "Curves and calibration", ".vega-embed svg")
-    click("Data", "a", "Data", "h1", "Data")
-    click("Cypher", "a", "Cypher", "textarea")
-    page.get_by_role("textbox", name="Cypher").fill(THOUSAND_NODES.format(skip=turn))
-    click("Cypher: run and draw 1,000 nodes", "footer button", "Run", "g.node:nth-last-of-type(1000)")
-    press = page.locator("g.node[data-id^='Company:']").last.dispatch_event
-    step("Click a node in that drawing", lambda: press("click"), "g.node.selected")
+    step(page, "First page", lambda: page.goto(url, wait_until="commit"))
+    for link in page.locator(".st-key-bar nav a").all():
+        title = link.inner_text()
+        if not link.get_attribute("aria-current"):
+            click(title, link)
+        if title in CLICKS:
+            CLICKS[title](page, turn)
+        open_tabs(page, title)
     page.close()
 
 
-def _pointed_at(page: Page, selector: str, label: str) -> Callable[[], None]:
-    """Finding the element is not timed; the press of the mouse is."""
-    page.locator(selector, has_text=label).first.hover()
-    page.mouse.down()
-    return page.mouse.up
+def on_the_watchlist(page: Page, turn: int) -> None:
+    click("Watch-list: next page", page.get_by_label("Next page"))
+    click("Watch-list: sort", page.get_by_role("button", name="Issuer", exact=True))
+    step(page, "Watch-list: another language", page.get_by_role("radio", name="中文").click)
+    step(page, "Back", page.go_back)
+    if (fund := page.get_by_role("combobox", name="Fund")).count():
+        fund.click()
+        click("Watch-list: one fund", page.get_by_role("option").last)
+    firm = page.locator("td.link").nth(turn)
+    click("Watch-list: open a company", firm, firm.inner_text())
+    step(page, "Back to the list", page.go_back, "Watch-list")
+
+
+def on_the_company_page(page: Page, turn: int) -> None:
+    click("Company: choose a firm", page.locator("td.link").nth(turn))
+
+
+def on_the_chains(page: Page, turn: int) -> None:
+    click("Default chains: a firm", page.locator("td.link").nth(turn))
+
+
+def in_the_editor(page: Page, turn: int) -> None:
+    page.get_by_role("textbox", name="Cypher").fill(THOUSAND_NODES.format(skip=turn))
+    click("Cypher: run and draw 1,000 nodes", page.locator("footer button", has_text="Run"))
+    node = page.locator("g.node[data-id^='Company:']").last
+    step(page, "Click a node in that drawing", lambda: node.dispatch_event("click"))
+
+
+#: What is done on a page, besides opening its tabs.
+CLICKS = {
+    "Watch-list": on_the_watchlist,
+    "Company": on_the_company_page,
+    "Default chains": on_the_chains,
+    "Cypher": in_the_editor,
+}
 
 
 def browse(turns: int) -> None:

@@ -110,6 +110,8 @@ def choice(
     options |= {"label": label, "options": list(choices), "format_func": choices.get}
     if control == st.segmented_control:
         options["required"] = True
+    elif control == st.selectbox:
+        options.setdefault("placeholder", label)
     return _bind(control, name, chosen, str, resets, **options)
 
 

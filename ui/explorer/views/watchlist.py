@@ -16,7 +16,7 @@ from risk.reports.listing import Listing
 from risk.reports.unjudged import in_words
 from ui.explorer import address, blocks, freshness, workspace
 from ui.explorer.table import downloads, open_company, table
-from ui.explorer.views import watch_lists
+from ui.explorer.views import shared, watch_lists
 from ui.explorer.words import titled
 
 _FILTERS = ("industry", "region", "ownership", "rating")
@@ -71,7 +71,7 @@ def show() -> None:
             t("All lists"), listing.to_xlsx, f"{PREFIX * workspace.is_generated()}{name}.xlsx", whole
         )
     with st.expander(t("How this list was made")):
-        blocks.small(*listing.notes)
+        blocks.small(*shared.remarks(listing.notes))
 
 
 def _of_chosen_fund(market: Listing, day: date) -> Listing:
