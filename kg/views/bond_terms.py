@@ -26,10 +26,16 @@ KIND_NAMES = {
 }
 KINDS = tuple(KIND_NAMES)
 
-#: Found in a bond's name, type or seniority. A perpetual bond pays for its rank as a subordinated one does.
+#: The words in a bond's name, type or seniority that rank it below the issuer's other debt.
+SUBORDINATED = (
+    *("次级", "劣后", "二级", "混合资本", "资本补充", "无固定期限", "行永续"),
+    *("subordinated", "junior", "tier 2"),
+)
+
+_DENIALS = "非|无|不|un|non[- ]?"
+#: A perpetual bond may be senior, but pays for its rank as a subordinated one does.
 _WORDS = {
-    "subordinated": r"次级|劣后|二级|混合资本|资本补充|永续|可续期|无固定期限|[一-鿿]Y\d"
-    r"|subordinat|junior|perpetual",
+    "subordinated": "|".join([*SUBORDINATED, r"永续|可续期|[一-鿿]Y\d|perpetual"]),
     "asset_backed": r"资产支持|\bABS\b|ABN\d|asset.backed",
     "convertible": r"转债|可转换|可交换|可交债|[一-鿿]EB?\d?$|convertible|exchangeable",
 }
@@ -68,12 +74,18 @@ def kinds(snapshot: Snapshot) -> pd.Series:
         if edge_type.relation == "GUARANTEES" and edge_type.tail == "Bond":
             kind[edges["tail"].to_numpy()] = KINDS.index("guaranteed")
     for name, words in _WORDS.items():
-        telling = (categories["kind"] == "bond_type") & categories["name"].str.contains(words, case=False)
-        said = [bonds[column].str.contains(words, case=False) for column in ("name", "seniority")]
+        telling = (categories["kind"] == "bond_type") & says(categories["name"], words)
+        said = [says(bonds[column], words) for column in ("name", "seniority")]
         found = np.any(said, axis=0)
         found[described["head"].to_numpy()[telling.to_numpy()[described["tail"]]]] = True
         kind[found] = np.maximum(kind[found], KINDS.index(name))
     return pd.Series(kind)
+
+
+def says(texts: pd.Series, pattern: str) -> pd.Series:
+    """Whether each text has the ``pattern``, and not as in 非次级 or unsecured."""
+    undenied = texts.str.replace(f"(?i)(?:{_DENIALS})(?:{pattern})", "", regex=True)
+    return undenied.str.contains(pattern, case=False)
 
 
 def years_left(bonds: pd.DataFrame, days: np.ndarray, *, to_put: bool = True) -> np.ndarray:

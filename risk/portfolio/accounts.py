@@ -93,14 +93,16 @@ def changed(
 ) -> tuple[Snapshot, pd.Index]:
     """With ``item`` moved ``by`` a share of its size for these firms; and those of them that have it.
 
-    Costs follow revenue, save for the share ``fixed_costs``.
+    Costs follow revenue, save for the share ``fixed_costs``. It is a share of the total assets where those
+    are less, since a trader's costs are nearly all its purchases.
     """
     filed, before = _newest(snapshot, ids, item)
     moves = by * before[item].abs()
     after = _posted(before, filed, {item: 1} | dict(POSTINGS[item]), moves, item)
     if item == "revenue":
         costs = (before["revenue"] - before["operating_profit"].fillna(0)).clip(0, before["revenue"])
-        after = _posted(after, filed, _EARNINGS, moves - by * (1 - fixed_costs) * costs, item)
+        fixed = fixed_costs * costs.clip(upper=before["total_assets"])
+        after = _posted(after, filed, _EARNINGS, moves - by * (costs - fixed), item)
     return _with(snapshot, filed, before, after), pd.Index(filed["head"].unique())
 
 
@@ -109,6 +111,13 @@ def written_down(snapshot: Snapshot, losses: pd.Series) -> Snapshot:
     filed, before = _newest(snapshot, losses.index, "net_assets")
     moves = -filed["head"].map(losses).astype(float).where(in_yuan(filed))
     return _with(snapshot, filed, before, _posted(before, filed, _posting(_FIXED), moves, "net_assets"))
+
+
+def equity_ratios(snapshot: Snapshot) -> pd.Series:
+    """By id, net assets over total assets, in the newest statement that gives both."""
+    filed, amounts = _newest(snapshot, snapshot.nodes["Company"].index, "net_assets")
+    ratios = amounts["net_assets"] / amounts["total_assets"].where(amounts["total_assets"] > 0)
+    return ratios.groupby(filed["head"]).last()
 
 
 def _newest(snapshot: Snapshot, ids: pd.Index, item: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -33,7 +33,7 @@ def record_net_assets(home: Path, fund: str, day: date, yuan: float) -> None:
     text = _with_line(text.splitlines(), name, f"{key} = {{ {amounts} }}")
     if _parsed(text) != wanted:
         raise InputError(
-            t("{path} gives this fund on several lines. Edit its net assets in that file.", path=path)
+            t("{path} has a layout of its own. Edit the fund's net assets in that file.", path=path)
         )
     draft = path.with_suffix(".draft")
     draft.write_text(text, encoding="utf-8")

@@ -9,9 +9,8 @@ import pandas as pd
 
 from kg.dates import DAYS_A_MONTH
 from kg.identity import normalise_name
+from kg.views.bond_terms import says
 from risk.portfolio.settings import Settings
-
-_DENIALS = "非|无|不|un|non[- ]?"
 
 
 def in_money(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -100,10 +99,4 @@ def _together(texts: pd.DataFrame) -> pd.Series:
 
 
 def _says(texts: pd.Series, words: Sequence[str]) -> pd.Series:
-    """Whether a text has one of the words, and not as in 非次级 or unsecured."""
-    if not words:
-        return pd.Series(False, texts.index)
-    any_word = "|".join(re.escape(word.casefold()) for word in words)
-    return (
-        texts.str.lower().str.replace(f"(?:{_DENIALS})(?:{any_word})", "", regex=True).str.contains(any_word)
-    )
+    return says(texts, "|".join(map(re.escape, words))) if words else pd.Series(False, texts.index)

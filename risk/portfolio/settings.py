@@ -16,6 +16,7 @@ from kg.language import t
 from kg.readers.units import parse_currency
 from kg.schema import ALWAYS
 from kg.server.folders import SETTINGS
+from kg.views.bond_terms import SUBORDINATED
 from kg.views.flags import FLAGS
 from kg.views.grades import LETTERS
 from risk.portfolio.entries import (
@@ -91,7 +92,7 @@ class LossRates(Entry):
 
 
 class Seniority(Entry):
-    subordinated: Names
+    subordinated: Names = Field(default=list(SUBORDINATED))
     secured: Names
 
 

@@ -53,6 +53,23 @@ def multiples_between(before: Curves, after: Curves) -> pd.DataFrame:
     return ratios.where(np.isfinite(ratios), 1.0)
 
 
+def nearer_to_default(curves: Curves, left: pd.Series) -> pd.DataFrame:
+    """The multiples of the hazards of firms that have only the share ``left`` of their equity ratio.
+
+    As in Merton's model, a PD is the chance of falling further than a cushion of so many standard
+    deviations, and equity is that cushion. With none left, the year's PD is a half. No multiple is below 1.
+    """
+    from scipy.special import ndtr, ndtri
+
+    left = left[left < 1].clip(lower=0).reindex(curves.sound).dropna()
+    before = curves.within(left.index)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        after = ndtr(left.to_numpy() * ndtri(before))
+        times = np.log1p(-after) / np.log1p(-before)
+    times = np.where(np.isfinite(times), times, 1).clip(min=1)
+    return pd.DataFrame(dict.fromkeys(ENDS[ENDS <= YEAR], times), left.index)
+
+
 def yearly_levels(record: Record) -> pd.Series:
     """By year, the defaults over those that a level of 1 implies."""
     years = _months(record).groupby(lambda day: day.year)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 
 import pandas as pd
 
@@ -101,6 +102,12 @@ def fund_workbook(
         Sheet("", t("The loss distribution"), tables["distribution"], COLUMNS),
     ]
     return workbook(title, sheets, headlines, notes, totals=totals, summary_first=True)
+
+
+def costliest_workbook(table: pd.DataFrame, fund: str | None, day: date, notes: Sequence[str]) -> bytes:
+    """Of what ``costliest`` gives."""
+    scope = t("{funds}, as of {day}.", funds=fund or t("All funds"), day=day)
+    return workbook(t(TITLES["costliest"][1]), [_sheet("costliest", table)], [scope], notes)
 
 
 def _sheet(name: str, table: pd.DataFrame) -> Sheet:

@@ -14,7 +14,7 @@ import pandas as pd
 from kg import formats
 from kg.columns import among
 from kg.errors import InputError
-from kg.language import either, phrase, t
+from kg.language import either, t
 from kg.snapshot import Snapshot
 from kg.views.flags import flag_keys, flags
 from risk import predictor_file
@@ -33,11 +33,6 @@ from risk.reports.scenario_choices import MOST_NAMED, chosen
 if TYPE_CHECKING:
     from kg.graph import Graph
     from risk.scene import Scene
-
-_AS_THE_RECORD = phrase(
-    "Changed figures move a PD only as far as the record of defaults shows, which may be little. "
-    "To impose your own view, add a [[worsen]]."
-)
 
 _log = logging.getLogger(__name__)
 
@@ -91,6 +86,7 @@ class _World:
         for number, change in enumerate(plan.figures):
             with entry(file, "figures", number):
                 self._change_figures(change)
+        unshaken, equity_left = self.curves, self._equity_left()
         failing = self.net_assets.index[:0]
         for number, default in enumerate(plan.default):
             with entry(file, "default", number):
@@ -101,7 +97,7 @@ class _World:
             changes = [(item, by) for each in plan.figures for item, by in each.change.items()]
             self._score_again(only_worse=all((by > 0) == (item in accounts.BURDENS) for item, by in changes))
         if plan.figures:
-            self.effects.append(t(_AS_THE_RECORD))
+            self._count_lost_equity(unshaken, equity_left)
         for number, worsening in enumerate(plan.worsen):
             with entry(file, "worsen", number):
                 self._worsen(worsening)
@@ -123,6 +119,28 @@ class _World:
             words = {"item": name, "by": by, "who": who, "firms": self._counted(having)}
             self.effects.append(t("{item} changes by {by:+.0%} for {who}: {firms}.", **words))
         self.net_assets = profiles(self._facts())["net_assets"][self.net_assets.index]
+
+    def _equity_left(self) -> pd.Series:
+        """The share of each firm's equity ratio that the changed figures have left it."""
+        if self.snapshot is None:
+            return pd.Series(dtype=float)
+        before = accounts.equity_ratios(self.book.views.snapshot(self.book.day))
+        return accounts.equity_ratios(self.snapshot) / before.where(before > 0)
+
+    def _count_lost_equity(self, unshaken: Curves, left: pd.Series) -> None:
+        """A model that learnt from ordinary years may shrug off a shock. Lost equity counts all the same."""
+        least = unshaken.times(shocks.nearer_to_default(unshaken, left))
+        multiples = shocks.multiples_between(self.curves, least).clip(lower=1)
+        multiples = multiples[among(multiples.index, left.index[left < 1])]
+        self.curves = self.curves.times(multiples)
+        raised = multiples.index[multiples.iloc[:, 0] > 1.01].intersection(self._rows["id"].dropna())
+        if len(raised):
+            text = t(
+                "A firm's distance to default shrinks at least as much as its equity ratio. For {issuers} of "
+                "ours, that gives a higher PD than the model does.",
+                issuers=formats.count(len(raised), "issuer"),
+            )
+            self.effects.append(text)
 
     def _defaulters(self, default: Default) -> pd.Index:
         ids, who = chosen(self.book, self._rows, default)
@@ -163,7 +181,7 @@ class _World:
             held = formats.count(len(relieved), "issuer")
             self.effects.append(
                 t(
-                    "It would lower the PD of {issuers} of ours. Bad news lowers none, so those stay.",
+                    "It would lower the PD of {issuers} of ours, but bad news lowers none.",
                     issuers=held,
                 )
             )

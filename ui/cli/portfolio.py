@@ -87,25 +87,15 @@ def stress(
     """Show what the funds can lose under a scenario, beside the base case."""
     from risk import reports
 
-    if reverse == (scenario is not None) or (reverse and output):
-        raise InputError(
-            t("Give a scenario, such as worst-year or a TOML file; or else --reverse, without -o.")
-        )
+    if reverse == (scenario is not None):
+        raise InputError(t("Give a scenario, such as worst-year or a TOML file; or else --reverse."))
     check_output(output, ".xlsx")
     with kg.connect() as graph:
         if scenario is None:
-            table = reports.costliest(graph, as_of, fund=fund, settings=settings)
-            emit(
-                table,
-                as_json,
-                lambda _: (
-                    _table("costliest", table, 2 * _SHOWN_ROWS)
-                    or t("No single default would cost us anything.")
-                ),
-            )
-            return
-        result = reports.stress(graph, scenario, as_of, fund=fund, settings=settings)
-    _deliver(result, output, as_json)
+            table = _reverse(graph, as_of, fund, settings, output)
+            emit(table, as_json, lambda _: _costliest_text(table))
+        else:
+            _deliver(reports.stress(graph, scenario, as_of, fund=fund, settings=settings), output, as_json)
 
 
 def _orders(given: list[str] | None) -> dict[str, str]:
@@ -123,6 +113,25 @@ def _deliver(result: Portfolio, output: Path | None, as_json: bool) -> None:
         result.save(output)
         _log.info(t("Wrote {path}", path=output))
     emit(result.summary(), as_json, lambda _: _text(result))
+
+
+def _reverse(
+    graph: kg.Graph, as_of: str | None, fund: str | None, settings: Path | None, output: Path | None
+) -> pd.DataFrame:
+    from risk.reports import costliest, provenance
+    from risk.reports.cached import CachedViews
+    from risk.reports.fund_sheets import costliest_workbook
+
+    table = costliest(graph, as_of, fund=fund, settings=settings)
+    if output:
+        day, _ = CachedViews(graph).days(as_of)
+        output.write_bytes(costliest_workbook(table, fund, day, provenance.warnings(graph)))
+        _log.info(t("Wrote {path}", path=output))
+    return table
+
+
+def _costliest_text(table: pd.DataFrame) -> str:
+    return _table("costliest", table, 2 * _SHOWN_ROWS) or t("No single default would cost us anything.")
 
 
 def _text(result: Portfolio) -> str:

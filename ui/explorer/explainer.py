@@ -1,5 +1,6 @@
 """Explanations and memos, from the second process, which keeps the model loaded."""
 
+from collections.abc import Hashable
 from concurrent.futures import Future
 from datetime import date
 from functools import lru_cache
@@ -7,6 +8,7 @@ from functools import lru_cache
 from kg.graph import Graph
 from risk import reports
 from risk.reports import Explainer, Explanation
+from risk.reports.cached import CachedViews
 from ui.explorer import worker
 
 
@@ -20,9 +22,9 @@ def prepare(day: date | None, version: str) -> None:
     worker.start(version, _prepare, day, version)
 
 
-def memo(uid: str, day: date | None, basis: object) -> bytes:
+def memo(uid: str, day: date | None, version: str, basis: Hashable) -> bytes:
     """The firm's memo as a Word document."""
-    return worker.answer(worker.start(basis, _memo, uid, day))
+    return worker.answer(worker.start(basis, _memo, uid, day, version))
 
 
 def _prepare(graph: Graph, day: date | None, version: str) -> None:
@@ -33,10 +35,16 @@ def _explain(graph: Graph, uid: str, day: date | None, version: str) -> Explanat
     return _explainer(graph, day, version).explain(uid)
 
 
-def _memo(graph: Graph, uid: str, day: date | None) -> bytes:
-    return reports.memo(graph, uid, day).to_docx()
+def _memo(graph: Graph, uid: str, day: date | None, version: str) -> bytes:
+    return reports.memo(graph, uid, day, _views(graph, version)).to_docx()
 
 
 @lru_cache(maxsize=1)
 def _explainer(graph: Graph, day: date | None, version: str) -> Explainer:
-    return Explainer(graph, day)
+    return Explainer(graph, day, _views(graph, version))
+
+
+@lru_cache(maxsize=1)
+def _views(graph: Graph, version: str) -> CachedViews:
+    """They keep the graph and the model in memory."""
+    return CachedViews(graph)

@@ -53,10 +53,10 @@ _BOND_COLUMNS = [
 _RATING_COLUMNS = ["date", "agency", "scale", "grade", "outlook", "kind", "move"]
 
 
-def memo(graph: Graph, name: str, as_of: date | str | None = None) -> Memo:
+def memo(graph: Graph, name: str, as_of: date | str | None = None, views: CachedViews | None = None) -> Memo:
     """The memo on the firm that ``name`` stands for. Nothing is trained: with no run it has no model PD."""
     find(graph.store, name, as_of)  # a wrong name should not wait for the graph
-    views = CachedViews(graph)
+    views = views or CachedViews(graph)
     day, seen_on = views.days(as_of)
     match = find(graph.store, name, day)
     if match.label != "Company":

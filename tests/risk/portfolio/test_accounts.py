@@ -1,11 +1,14 @@
 from datetime import date
+from statistics import NormalDist
 
 import pandas as pd
 import pytest
 
 from kg.schema import EdgeType
 from kg.snapshot import Snapshot
-from risk.portfolio.accounts import POSTINGS, changed, written_down
+from risk.portfolio.accounts import POSTINGS, changed, equity_ratios, written_down
+from risk.portfolio.curves import Curves
+from risk.portfolio.shocks import nearer_to_default
 
 #: As Wind exports it: ratios whose parts, such as interest and current liabilities, are not given.
 YEAR = {
@@ -65,6 +68,23 @@ def test_revenue_down_30_percent_worked_by_hand(snapshot):
     assert after.loc[["a|2019", "b|2020"]].equals(before.loc[["a|2019", "b|2020"]])
     assert snapshot.nodes["Statement"].equals(before)
     assert list(having) == ["a"]
+
+
+def test_a_traders_fixed_costs_go_by_its_assets(snapshot):
+    """Of costs of 9,900, a quarter of its assets of 1,000 are fixed. Its margin is 100, and 30% of both go."""
+    snapshot.nodes["Statement"].loc["b|2020", ["revenue", "operating_margin"]] = 10_000, 0.01
+    shaken, _ = changed(snapshot, pd.Index(["b"]), "revenue", -0.3, 0.25)
+    assert equity_ratios(snapshot).to_dict() == pytest.approx({"a": 420 / 1100, "b": 0.4})
+    assert equity_ratios(shaken)["b"] == pytest.approx((400 - 0.3 * (250 + 100)) / 1000)
+
+
+def test_lost_equity_shortens_the_distance_to_default_and_lowers_no_pd():
+    pds = {"halved": 0.01, "wiped out": 0.01, "stronger": 0.01, "doomed": 0.8, "failed": 1.0, "safe": 0.0}
+    curves = Curves.of(pd.DataFrame({"pd": pds}))
+    left = pd.Series([0.5, -2, 1.2, 0.5, 0.5, 0, 0.5], [*pds, "unscored"])
+    after = curves.times(nearer_to_default(curves, left)).within(pd.Index(list(pds)))
+    halved = NormalDist().cdf(NormalDist().inv_cdf(0.01) / 2)
+    assert after.tolist() == pytest.approx([halved, 0.5, 0.01, 0.8, 1, 0])
 
 
 def test_a_figure_that_only_ratios_show_can_change(snapshot):

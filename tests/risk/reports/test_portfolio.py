@@ -16,6 +16,7 @@ from risk.portfolio.scenario import SHIPPED
 from risk.portfolio.settings import read_settings
 from risk.reports.book import Book
 from risk.reports.cached import CachedViews
+from risk.reports.fund_glance import glance
 from risk.reports.fund_losses import assess
 from risk.reports.limit_checks import breaches
 from risk.tasks import load_task
@@ -299,7 +300,40 @@ def test_the_workbook_in_chinese(whole, tmp_path):
     assert sum(row[6].value or 0 for row in issuers.values()) == pytest.approx(whole.es_99)
 
 
-def test_the_commands(funds, cli):
+def test_the_bands_of_the_chart_agree_with_the_value_at_risk(whole):
+    bands = whole.bands
+    assert bands["low"].iloc[0] == whole.totals["certain_loss"]
+    assert (bands["chance"] >= 0).all()
+    assert 0.999 - 1e-9 <= bands["chance"].sum() <= 1
+    below, up_to = (bands.loc[bands[end] < whole.var_99, "chance"].sum() for end in ("high", "low"))
+    assert below < 0.99 <= up_to + 1e-9
+
+
+def test_a_glance_needs_no_simulation_and_its_ladder_adds_up(funds, whole):
+    quick = glance(funds, DAY)
+    assert (quick.total, quick.expected_loss, quick.unscored) == (whole.total, whole.expected_loss, 70)
+    assert quick.limits()[0].equals(whole.limits)
+    assert quick.ladder()[lambda sums: sums > 0].to_dict() == {
+        "2 to 3 years": 970,
+        "No known maturity": 70,
+        "Taken as repaid": 40,
+        "Issuer in default": 10,
+    }
+    assert quick.ladder().sum() == whole.total
+    assert quick.rules()[0] == "At most 10% in each issuer (except Cut, Not loaded)"
+
+
+def test_a_scenario_may_be_given_as_its_entries(funds, tmp_path):
+    from_file = reports.stress(funds, toml(tmp_path, '[worsen]\nfirms = "Cut"\ntimes = 2'), DAY, fund="A")
+    given = reports.stress(funds, {"worsen": {"firms": "Cut", "times": 2}}, DAY, fund="A")
+    assert given.totals == from_file.totals
+    (hit,) = given.hardest_hit().itertuples()
+    assert (hit.name, hit.rise) == ("Cut", pytest.approx(300 * 0.6 * (1 - 0.97**2 - 0.03)))
+    with pytest.raises(InputError, match=r"^'steel' is not known"):
+        reports.stress(funds, {"worsen": {"industry": "steel", "times": 2}}, DAY)
+
+
+def test_the_commands(funds, cli, tmp_path):
     def kg(*arguments):
         return cli("kg", *arguments, "--as-of", DAY, home=funds.home)
 
@@ -307,7 +341,8 @@ def test_the_commands(funds, cli):
     assert found["expected_loss"] > found["base"]["expected_loss"]
     assert sum(issuer["var_99"] or 0 for issuer in found["issuers"]) == pytest.approx(found["var_99"])
     assert "¥70 that cannot be judged" in kg("portfolio", "--fund", "A").out.splitlines()[1]
-    assert "Outside" in kg("stress", "--reverse").out
+    assert "Outside" in kg("stress", "--reverse", "-o", tmp_path / "costliest.xlsx").out
+    assert "Outside" in sum(openpyxl.load_workbook(tmp_path / "costliest.xlsx").active.values, ())
     assert kg("portfolio", "--init").out.strip() == str(funds.home / "settings" / "portfolio.toml")
     assert "Give each trade once" in kg("portfolio", "--buy", "P1").err
 

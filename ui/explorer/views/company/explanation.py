@@ -57,8 +57,14 @@ def prepare(watch: Watchlist) -> None:
     explainer.prepare(*_model(watch))
 
 
+def version(day: date) -> str:
+    """Changes with the facts, and with the run that answers for ``day``."""
+    watch = workspace.watchlist(day)
+    return f"{watch and watch.run.id} {workspace.state().version}"
+
+
 def _model(watch: Watchlist) -> tuple[date | None, str]:
-    return workspace.named_day(watch.as_of), f"{watch.run.id} {workspace.state().version}"
+    return workspace.named_day(watch.as_of), version(watch.as_of)
 
 
 def _themes(found: Explanation) -> None:

@@ -48,7 +48,7 @@ def show() -> None:
 
 
 def _memo(firm: Match, day: date) -> None:
-    about = firm.uid, workspace.named_day(day), shared.basis(day)
+    about = firm.uid, workspace.named_day(day), explanation.version(day), shared.basis(day)
     name = shared.file_name(firm.name, day, "docx")
     blocks.download(t("Memo"), lambda: explainer.memo(*about), name, t("A credit memo for Word."))
 
