@@ -8,12 +8,12 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from kg.errors import InputError
-from kg.formats import first_few
 from kg.language import joined, t
-from kg.library import lookup, resolve
+from kg.library import lookup, resolve, why_cut
 from kg.schema import ALWAYS
 from kg.search import Named
 from kg.store.connection import Store
+from kg.totals import Size
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +61,10 @@ class Step:
         """Whether the loss runs ``along`` the relationship's arrow, ``against`` it, or ``either`` way."""
         return KINDS[self.kind][1]
 
+    @property
+    def size(self) -> Size:
+        return Size(self.amount, self.currency, self.stake)
+
     def row(self) -> dict[str, Any]:
         """The step as JSON-ready data."""
         shown = ("kind", "meaning", "relation", "direction", "amount", "currency", "stake", "bond", "source")
@@ -99,6 +103,20 @@ class Chains:
     as_of: date
     #: Why the result is not everything within the depth, as a sentence. None when it is complete.
     cut: str | None
+    #: Whether the walk went against the losses, to those whose default would hit the origin.
+    upstream: bool = False
+
+    @property
+    def parties(self) -> list[Party]:
+        return [self.origin, *self.exposed]
+
+    def ends(self, step: Step) -> tuple[str, str]:
+        """The uids of the party that the walk left by this step, and of the one that it came to."""
+        return (step.end, step.start) if self.upstream else (step.start, step.end)
+
+    def through(self, party: Party) -> str:
+        """The uid of the party before this one on its route."""
+        return self.ends(party.path[-1])[0]
 
     def rows(self) -> list[dict[str, Any]]:
         """One JSON-ready object for each exposed party. ``cut`` is on each, so that no reader can miss it."""
@@ -169,7 +187,8 @@ def chains(
         parties[uid] = Party(uid, names[uid], path, failed and failed.to_native(), record["folded"])
         steps += arrivals
     origin, *exposed = parties.values()
-    return Chains(origin, exposed, steps, values["as_of"], _cut(exposed, records[0]["cut"]))
+    cut = why_cut(len(exposed), [party.name for party in exposed if party.folded], records[0]["cut"])
+    return Chains(origin, exposed, steps, values["as_of"], cut, values["upstream"])
 
 
 def _step(link: dict[str, Any], far: str, names: dict[str, str], upstream: bool) -> Step:
@@ -189,12 +208,3 @@ def _step(link: dict[str, Any], far: str, names: dict[str, str], upstream: bool)
         date=None if known == ALWAYS else known,
         source=link["source"],
     )
-
-
-def _cut(exposed: list[Party], over_limit: bool) -> str | None:
-    reasons = [t("only the nearest {count:,} parties are listed", count=len(exposed))] if over_limit else []
-    if hubs := [party.name for party in exposed if party.folded]:
-        reasons.append(t("it does not pass through hubs ({names})", names=first_few(hubs, 3, "; ")))
-    if not reasons:
-        return None
-    return t("This result is cut: {reasons}. Raise the limit to see more.", reasons=joined(reasons, ", and "))

@@ -3,7 +3,7 @@
 The first line is the title and the plain lines after it describe the query. Then come
 ``$name: type low..high = default | what it means`` for each parameter, with the range and the default
 (JSON, or ``today``) optional, and ``also name {defaults} | title`` for the same text under another name.
-A ``choice`` has ``one/other`` in place of the range.
+A ``choice`` or ``choices`` has ``one/other`` in place of the range.
 
 Nodes show their newest values. A query that reads a bond's amounts, currency or dates takes them from
 ``coalesce($earlier[bond.uid], bond)``, and is given the bonds whose terms were other on its day.
@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
@@ -21,10 +21,11 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import cypher
-from kg.dates import day_of
 from kg.errors import InputError
+from kg.formats import first_few
 from kg.identity import clean_name, normalise_name
-from kg.language import speaking, t
+from kg.language import joined, t
+from kg.parameters import Parameter, declared
 from kg.search import find
 from kg.store import guard
 from kg.store.connection import Store
@@ -37,57 +38,7 @@ if TYPE_CHECKING:
 HIDDEN = ("drawing", "steps", "uid", "head_uid")
 MOST_ROWS = 100_001
 
-_PARAMETER = re.compile(r"\$(\w+): (\w+)(?: (\d+)\.\.(\d+)| (\w+/[\w/]+))?(?: = (.+?))? \| (.+)")
 _VARIANT = re.compile(r"also (\w+) (\{.+\}) \| (.+)")
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A query's ``firm``, ``date``, ``integer``, ``flag``, ``choice``, ``text`` or ``texts``."""
-
-    name: str
-    type: str
-    doc: str
-    #: For a date, None means today.
-    default: Any = None
-    required: bool = False
-    bounds: range | None = None
-    choices: tuple[str, ...] = ()
-
-    def read(self, value: Any) -> Any:
-        """``value``, which may be typed text, as the query needs it. None stands for the default."""
-        value = self.default if value is None else value
-        if value is None and self.required:
-            raise InputError(t("Give {name}=... as well. {meaning}", name=self.name, meaning=t(self.doc)))
-        match self.type:
-            case "date":
-                return day_of(value)
-            case "integer":
-                bounds = self.bounds or range(2**31)
-                if not str(value).isdecimal() or int(value) not in bounds:
-                    span = t("a whole number from {low:,} to {high:,}", low=bounds[0], high=bounds[-1])
-                    raise self._refusal(span, value)
-                return int(value)
-            case "flag":
-                if str(value).lower() not in _FLAGS:
-                    raise self._refusal(t("true or false"), value)
-                return _FLAGS[str(value).lower()]
-            case "choice":
-                for choice in self.choices:
-                    with speaking("zh"):
-                        if str(value).strip().lower() in (choice, t(choice)):
-                            return choice
-                raise self._refusal(t("one of {choices}", choices=", ".join(self.choices)), value)
-            case "text":
-                return clean_name(str(value or "")) or None
-            case "texts":
-                return re.findall(r"[^,，\s]+", value) if isinstance(value, str) else list(value)
-        return value
-
-    def _refusal(self, wanted: str, value: Any) -> InputError:
-        message = t("{name} must be {wanted}, not {value}.", name=self.name, wanted=wanted, value=repr(value))
-        return InputError(message)
 
 
 @dataclass(frozen=True)
@@ -118,6 +69,27 @@ class NamedQuery:
         return f":param {_literal(values)};\n{self.text.rstrip()};"
 
 
+@dataclass(frozen=True)
+class Result(guard.Answer):
+    """A named query's answer."""
+
+    as_of: date
+    #: Why it is not everything that was asked for, as a sentence. None when it is complete.
+    cut: str | None
+
+    @property
+    def shown(self) -> list[str]:
+        """The columns that a table has."""
+        return [name for name in self.columns if name not in HIDDEN]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The table's rows as plain Python."""
+        from kg.values import native
+
+        places = {name: self.columns.index(name) for name in self.shown}
+        return [{name: native(row[place]) for name, place in places.items()} for row in self.rows]
+
+
 @cache
 def queries() -> Mapping[str, NamedQuery]:
     """The whole library, by name."""
@@ -146,35 +118,61 @@ def resolve(store: Store, query: str, /, **parameters: Any) -> dict[str, Any]:
     return values
 
 
-def ask(store: Store, query: str, /, **parameters: Any) -> guard.Answer:
+def ask(store: Store, query: str, /, **parameters: Any) -> Result:
     """Run a query and keep the driver's values, with nodes and relationships in the column ``drawing``."""
-    values = resolve(store, query, **parameters)
-    return guard.ask(store, lookup(query).text, values, write=False, timeout=120, limit=MOST_ROWS)
+    text, values = lookup(query).text, resolve(store, query, **parameters)
+    # One row more than the limit shows whether the limit cuts.
+    most = values["limit"] if re.search(r"LIMIT \$limit\s*$", text) else None
+    asked = values if most is None else values | {"limit": most + 1}
+    answer = guard.ask(store, text, asked, write=False, timeout=120, limit=MOST_ROWS)
+    if answer.truncated:
+        message = t(
+            "{query} has more than {most:,} rows. Narrow it with its parameters.", query=query, most=MOST_ROWS
+        )
+        raise InputError(message)
+    cut = _cut_by_itself(answer)
+    if most is not None and len(answer.rows) > most:
+        cut = _is_cut([t("only the first {count:,} rows are listed", count=most)])
+    return Result(answer.columns, answer.rows[:most], False, values.get("as_of", date.today()), cut)
 
 
 def rows(store: Store, query: str, /, **parameters: Any) -> tuple[list[str], list[dict[str, Any]]]:
     """Run a query and return its readable columns, and its rows as plain Python."""
-    from kg.values import native
-
-    answer = ask(store, query, **parameters)
-    if answer.truncated:
-        raise InputError(
-            t(
-                "{query} has more than {most:,} rows. Narrow it with its parameters.",
-                query=query,
-                most=MOST_ROWS,
-            )
-        )
-    shown = {name: position for position, name in enumerate(answer.columns) if name not in HIDDEN}
-    return list(shown), [{name: native(row[at]) for name, at in shown.items()} for row in answer.rows]
+    result = ask(store, query, **parameters)
+    return result.shown, result.records()
 
 
 def named(store: Store, query: str, /, **parameters: Any) -> pd.DataFrame:
-    """Run a query and return its table."""
+    """Run a query and return its table, whose ``attrs`` have the result's ``as_of`` and ``cut``."""
     import pandas as pd
 
-    columns, found = rows(store, query, **parameters)
-    return pd.DataFrame(found, columns=columns)
+    result = ask(store, query, **parameters)
+    table = pd.DataFrame(result.records(), columns=result.shown)
+    table.attrs = {"as_of": result.as_of.isoformat(), "cut": result.cut}
+    return table
+
+
+def why_cut(listed: int, hubs: Sequence[str], over_limit: bool) -> str | None:
+    """For a chain of so many ``listed`` parties, which stopped at these ``hubs``."""
+    reasons = [t("only the nearest {count:,} parties are listed", count=listed)] if over_limit else []
+    if hubs:
+        reasons.append(t("it does not pass through hubs ({names})", names=first_few(hubs, 3, "; ")))
+    return _is_cut(reasons) if reasons else None
+
+
+def _is_cut(reasons: Sequence[str]) -> str:
+    return t("This result is cut: {reasons}. Raise the limit to see more.", reasons=joined(reasons, ", and "))
+
+
+def _cut_by_itself(answer: guard.Answer) -> str | None:
+    """What the columns ``cut`` and ``folded`` say."""
+    if "cut" not in answer.columns:
+        return None
+    found = [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
+    is_cut = any(row["cut"] for row in found)
+    if "folded" in answer.columns:
+        return why_cut(len(found) - 1, [row["name"] for row in found if row["folded"]], is_cut)
+    return t("This result is cut: there are too many routes to follow them all.") if is_cut else None
 
 
 def _spelled(store: Store, kind: str, given: str) -> str:
@@ -209,19 +207,9 @@ def _parse(name: str) -> list[NamedQuery]:
     doc = " ".join(
         line for line in lines if line and not line.startswith(("$", "`$")) and not _VARIANT.match(line)
     )
-    parameters = tuple(_parameter(*found.groups()) for line in lines if (found := _PARAMETER.fullmatch(line)))
+    parameters = tuple(filter(None, map(declared, lines)))
     query = NamedQuery(name, title, doc, text, parameters)
     return [query, *(_variant(query, *found.groups()) for line in lines if (found := _VARIANT.match(line)))]
-
-
-def _parameter(
-    name: str, kind: str, low: str, high: str, choices: str | None, default: str | None, doc: str
-) -> Parameter:
-    value = None if default in (None, "today") else json.loads(str(default))
-    bounds = range(int(low), int(high) + 1) if low else None
-    return Parameter(
-        name, kind, doc, value, default is None, bounds, tuple(choices.split("/") if choices else ())
-    )
 
 
 def _variant(query: NamedQuery, name: str, defaults: str, title: str) -> NamedQuery:

@@ -8,6 +8,8 @@ from neo4j import time
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
 
+from kg.errors import QueryError
+from kg.language import t
 from kg.schema import OWN_LABEL
 
 
@@ -35,7 +37,14 @@ def native(value: Any) -> Any:
             return {key: native(item) for key, item in value.items()}
         case list() | tuple():
             return [native(item) for item in value]
+    # The driver leaves this within a list or map, in place of what Python cannot hold.
+    if type(value).__name__ == "BrokenHydrationObject":
+        raise unshowable()
     return value
+
+
+def unshowable() -> QueryError:
+    return QueryError(t("The result holds a value that cannot be shown, such as a date after the year 9999."))
 
 
 def plain(value: Any) -> Any:

@@ -1,11 +1,14 @@
-// A node's neighbours on one day, by relationship type, the largest and then the latest first.
-// $uid: such as 'Company:某某集团有限公司'.  $as_of: a date.
-// $most: the types to follow, each with how many to return, such as {OWNS: 6}. `hidden` counts the rest.
+// A node's neighbours on one day, by relationship type, the largest in yuan and then the latest first.
+// Each comes with all its relationships of that type, in both directions. `count` is the number of neighbours.
+// $uid: such as 'Company:某某集团有限公司'.  $as_of: a date.  $held_on: the date for holdings.
+// $most: the types to follow, each with how many neighbours to return, such as {OWNS: 6}.
 MATCH (node:CreditGraph {uid: $uid})-[tie]-(other:CreditGraph)
-WHERE $most[type(tie)] IS NOT NULL AND tie.known_from <= $as_of AND coalesce(tie.until > $as_of, true)
-WITH node, tie, other
-ORDER BY coalesce(tie.amount, tie.stake, 0) DESC, tie.known_from DESC, other.uid
-WITH node, type(tie) AS type, collect([tie, other]) AS ties
-WITH node, type, ties, CASE WHEN size(ties) > $most[type] + 1 THEN $most[type] ELSE size(ties) END AS count
-RETURN type, [node] + ties[..count] AS shown, size(ties) - count AS hidden
+WHERE $most[type(tie)] IS NOT NULL
+WITH node, tie, other, CASE type(tie) WHEN 'HOLDS' THEN $held_on ELSE $as_of END AS day
+WHERE tie.known_from <= day AND coalesce(tie.until > day, true) AND coalesce(other.known_from <= day, true)
+WITH node, type(tie) AS type, other, collect(DISTINCT tie) AS ties, max(tie.known_from) AS latest,
+  sum(coalesce(CASE coalesce(tie.currency, 'CNY') WHEN 'CNY' THEN tie.amount END, tie.stake, 0)) AS size
+ORDER BY size DESC, latest DESC, other.uid
+WITH node, type, collect([other] + ties) AS neighbours
+RETURN type, node, neighbours[..$most[type]] AS neighbours, size(neighbours) AS count
 ORDER BY type

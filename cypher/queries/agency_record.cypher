@@ -5,7 +5,7 @@
 // report lists no sound firms to set them against. With no default on record, `default_rate` is empty.
 //
 // $as_of: date = today | Use only what was known on this day.
-// $grades: texts = ["AAA", "AA+", "AA"] | The grades that count as well rated.
+// $grades: grades = ["AAA", "AA+", "AA"] | The grades that count as well rated.
 // $days: integer 0..3650 = 90 | How long before the default to read the agency's grade.
 MATCH (firm:Company:CreditGraph)-[rated:RATED]->(grade:CreditGraph)
 WHERE rated.known_from <= $as_of AND coalesce(rated.until > $as_of, true) AND rated.agency IS NOT NULL

@@ -8,13 +8,15 @@
 // A bond's guarantee counts until the bond matures, and for longer if it is in default.
 // The walk reaches a state owner or a hub (`folded`) and goes no further. It never follows regions,
 // industries, agencies or underwriters. `cut` is true when more parties were in reach than the limit.
+// `role` is what a party is to the one it is reached `through`. `amount` is the sum of all such links between the
+// two, and `other_amounts` has any in further currencies.
 // `$earlier` holds the terms of that day for bonds that now show others; `{}` takes the newest.
 //
 // $firm: firm | The firm, person or state owner to start from.
 // $as_of: date = today | Use only links known and in force on this day.
 // $depth: integer 1..10 = 3 | The most steps to take.
 // $limit: integer 1..100000 = 500 | The most parties to list. A hub has more links than this, and than 500.
-// $kinds: texts = ["guarantor", "head_office", "owner", "guaranteed", "subsidiary", "branch", "supplier", "related"] | The kinds of step to follow, the most telling first.
+// $kinds: choices guarantor/head_office/owner/guaranteed/subsidiary/branch/supplier/related = ["guarantor", "head_office", "owner", "guaranteed", "subsidiary", "branch", "supplier", "related"] | The kinds of step to follow, the most telling first.
 // $upstream: flag = false | Walk against the losses: to those whose default would hit the firm.
 // $draw: flag = true | Also return each step's nodes and relationships.
 //
@@ -67,8 +69,9 @@ WITH origin, reduce(walk = {frontier: [origin], seen: [origin], folded: [], link
       frontier: [party IN fresh WHERE size(seen) <= $limit + 1 AND NOT (party:Government OR party IN hubs)],
       seen: seen[..$limit + 1],
       folded: walk.folded + hubs,
-      // Up to the first link that leads to a party past the limit.
-      links: walk.links + links[..coalesce([i IN range(0, size(links) - 1) WHERE links[i].far = seen[$limit + 1]][0], size(links))],
+      // Every link to a party within the limit, so that no sum is short.
+      links: walk.links + CASE WHEN size(seen) <= $limit + 1 THEN links
+        ELSE [kept IN [seen[..$limit + 1]] | [link IN links WHERE link.far IN kept]][0] END,
       cut: size(seen) > $limit + 1
     }][0]][0]][0]][0]
   END) AS walk
@@ -78,9 +81,20 @@ UNWIND range(0, size(followed) - 1) AS place
 WITH place, followed[place] AS link, followed[place].far IN hubs AS folded, cut
 WITH link.far AS party, folded, cut, collect(link) AS links, min(place) AS first
 ORDER BY first
-WITH party, folded, cut, links, links[0] AS step
-RETURN step.hop AS hops, party.name AS name, step.kind AS kind, step.near.name AS through,
-  step.amount AS amount, step.tie.stake AS stake,
+WITH party, folded, cut, links, links[0] AS step,
+  [link IN links WHERE link.near = links[0].near AND link.kind = links[0].kind] AS parallel
+WITH *, COLLECT {
+  UNWIND [link IN parallel WHERE link.amount IS NOT NULL] AS link
+  WITH coalesce(link.currency, 'CNY') AS currency, sum(link.amount) AS amount
+  RETURN {currency: currency, amount: amount} ORDER BY currency <> 'CNY', currency
+} AS sums
+RETURN step.hop AS hops, party.name AS name, step.kind AS kind,
+  CASE WHEN $upstream AND step.hop > 0 THEN {
+    guarantor: 'guaranteed', head_office: 'branch', owner: 'investee', guaranteed: 'guarantor',
+    subsidiary: 'parent', branch: 'head_office', supplier: 'customer', related: 'related'
+  }[step.kind] ELSE step.kind END AS role,
+  step.near.name AS through, CASE WHEN step.hop > 0 THEN size(parallel) END AS link_count,
+  sums[0].amount AS amount, sums[0].currency AS currency, sums[1..] AS other_amounts, step.tie.stake AS stake,
   COLLECT { MATCH (party)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS defaulted,
   folded, cut, party.uid AS uid,
   [link IN links WHERE link.hop > 0 | {
@@ -88,4 +102,8 @@ RETURN step.hop AS hops, party.name AS name, step.kind AS kind, step.near.name A
     currency: link.currency, bond: endNode(link.issued).id,
     date: toString(link.tie.known_from), source: link.tie.source
   }] AS steps,
-  CASE WHEN $draw THEN [part IN [step.near, step.tie, endNode(step.issued), step.issued, party] WHERE part IS NOT NULL] END AS drawing
+  CASE WHEN $draw THEN COLLECT {
+    UNWIND links AS link
+    UNWIND [link.near, link.tie, endNode(link.issued), link.issued, link.far] AS part
+    WITH part WHERE part IS NOT NULL RETURN part
+  } END AS drawing

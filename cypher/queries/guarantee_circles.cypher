@@ -32,7 +32,7 @@ WITH first, reduce(search = {open: [{firms: [first], amounts: [], parts: []}], c
       UNWIND COLLECT { UNWIND ties AS tie RETURN DISTINCT tie.guarantor } AS guarantor
       WITH route, guarantor, [tie IN ties WHERE tie.guarantor = guarantor] AS own
       RETURN {
-        firms: [guarantor] + route.firms, parts: route.parts + own[0].parts,
+        firms: [guarantor] + route.firms, parts: route.parts + [tie IN own | tie.parts],
         amounts: route.amounts + reduce(total = 0.0, tie IN own | total + coalesce(tie.amount, 0))
       } LIMIT 20000
     } AS routes

@@ -9,7 +9,7 @@
 // `rating` is the latest long-term grade from any agency, else ChinaBond's; of two on one day, the worse.
 //
 // $as_of: date = today | Use only runs, grades and defaults of this day or earlier.
-// $grades: texts = [] | Only firms with one of these grades. Empty for all firms.
+// $grades: grades = [] | Only firms with one of these grades. Empty for all firms.
 // $limit: integer 1..100000 = 20 | How many to list.
 //
 // also distrusted_issuers {"grades": ["AAA", "AA+", "AA"]} | Well-rated issuers that the model distrusts

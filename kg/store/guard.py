@@ -11,11 +11,12 @@ from itertools import islice
 from typing import Any
 
 import neo4j
-from neo4j.exceptions import ClientError
+from neo4j.exceptions import BrokenRecordError, ClientError
 
 from kg.errors import QueryError
 from kg.language import t
 from kg.store.connection import Store, TimedOutError
+from kg.values import unshowable
 
 _PROCEDURES = {
     "db.labels",
@@ -83,6 +84,8 @@ def ask(
         raise QueryError(
             t("The query was stopped after {timeout:g} s. Narrow it or allow more time.", timeout=timeout)
         ) from error
+    except BrokenRecordError as error:
+        raise unshowable() from error
     except ClientError as error:
         raise QueryError(_place(str(error.message), shift=0 if write else 1)) from error
 

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import risk
-from kg import library
+from kg import headings, library, library_words
+from kg.chains import KINDS
 from kg.errors import InputError
 from kg.values import native
 from kg.views.grades import ratings
@@ -66,6 +67,37 @@ def test_typed_values_are_checked():
         library.lookup("nothing")
 
 
+@pytest.mark.parametrize(
+    "typed", ["aaa, aa+", "AAA; AA+", "ＡＡＡ、ＡＡ＋", "AAA/AA+", '["AAA", "AA+"]', ["aaa", "AA+"]]
+)
+def test_grades_are_understood_as_they_are_typed(typed):
+    for query in ("agency_record", "distrusted_issuers"):
+        assert library.lookup(query).bind({"grades": typed})["grades"] == ["AAA", "AA+"]
+
+
+def test_lists_are_understood_or_refused():
+    chain, riskiest = library.lookup("default_chain"), library.lookup("riskiest_issuers")
+    values = chain.bind({"firm": "x", "kinds": "Guaranteed; Head office，股东", "limit": " 1,000"})
+    assert (values["kinds"], values["limit"]) == (["guaranteed", "head_office", "owner"], 1000)
+    assert chain.bind({"firm": "x", "kinds": ""})["kinds"] == list(KINDS)
+    with pytest.raises(InputError, match=r"kinds must be one of guarantor.*not 'guarantee'"):
+        chain.bind({"firm": "x", "kinds": "owner, guarantee"})
+    for wrong in ("AAAA", "AA +", "A-1", "NR", "AA以上"):
+        with pytest.raises(InputError, match="grades must be long-term grades"):
+            riskiest.bind({"grades": wrong})
+
+
+def test_every_column_has_its_heading_in_both_languages(graph):
+    random_world(0).write(graph)
+    for query in library.queries().values():
+        firm = {parameter.name: "f01" for parameter in query.parameters if parameter.required}
+        result = library.ask(graph.store, query.name, as_of=DAYS[2], **firm)
+        assert set(result.shown) <= {*library_words.COLUMNS, *headings.COLUMNS}
+        words = [library_words.text(name, row) for row in result.records() for name in result.shown]
+        assert [text for text in words if re.search(r"[a-z]_[a-z]|\d{7}|[A-Z]{4}", text)] == []
+        assert "_" not in library_words.described(query.doc)
+
+
 def test_the_chain_queries_give_a_table_and_a_drawing(graph):
     world = World()
     world.link("A", "SUPPLIES", "B")
@@ -104,6 +136,7 @@ def test_a_dense_web_of_guarantees_is_cut_and_says_so(graph):
     world.write(graph)
     answer = library.ask(graph.store, "guarantee_circles", firm="f0", length=8)
     assert {row[answer.columns.index("cut")] for row in answer.rows} == {True}
+    assert "too many routes" in answer.cut
 
 
 def test_firm_group(graph, world):

@@ -1,6 +1,7 @@
 import json
 from datetime import date
 
+import pandas as pd
 import pytest
 
 from tests.kg.worlds import World
@@ -35,6 +36,22 @@ def test_queries_are_listed_run_and_printed(kg):
     assert [(row["name"], row["look_through"]) for row in rows] == [("c", 1), ("[bold]a", 0.51)]
     assert kg("queries", "firm_group", "firm=c", "--cypher").out.startswith(':param {`firm`: "Company:c"')
     assert json.loads(kg("search", "*st", "--json").out)[0]["name"] == "*st b"
+
+
+def test_parallel_links_are_summed_and_a_named_query_says_its_roles_and_its_cut(kg, graph):
+    twice = "MATCH (a)-[g:GUARANTEES]->(b) CREATE (a)-[h:GUARANTEES]->(b) SET h = properties(g)"
+    graph.store.write(twice)
+    assert "must pay as guarantor (¥500m, 2 links)" in kg("chains", "*ST B").out
+    done = kg("queries", "upstream_chain", "firm=c", "limit=1")
+    assert done.out.splitlines()[-1].split()[:4] == ["1", "[bold]a", "investee", "c"]
+    assert "is cut" in done.err
+
+
+def test_a_named_query_says_that_today_is_later_than_the_files(graph, cli):
+    graph.load(pd.DataFrame({"code": ["110001.SH"], "issuer": ["b"]}), as_of="2020-02-01")
+    said = f"This is as of today, {date.today()}. The newest file was exported on 2020-02-01.\n"
+    assert cli("kg", "queries", "agency_record", home=graph.home).err == said
+    assert cli("kg", "queries", "agency_record", "--as-of=2020-02-01", home=graph.home).err == ""
 
 
 def test_mistakes_take_one_line(kg):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ import kg
 from kg import formats
 from kg.headings import Column
 from kg.language import phrase, t
+from kg.totals import total
 from ui.cli.output import AsOf, Json, emit, worded_table
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def chains(
     """Show who is exposed if NAME defaults."""
     with kg.connect() as graph:
         result = graph.chains(name, depth, as_of, limit=limit, upstream=upstream, kinds=kind)
-    emit(result.rows(), as_json, lambda _: _tree(result, upstream))
+    emit(result.rows(), as_json, lambda _: _tree(result))
     if result.cut:
         _log.warning(result.cut)
 
@@ -63,12 +64,14 @@ def search(
     emit(list(map(asdict, matches)), as_json, lambda _: worded_table(rows, _MATCH_COLUMNS))
 
 
-def _tree(result: Chains, upstream: bool) -> str:
+def _tree(result: Chains) -> str:
     """Each party under the one through which it is reached."""
     below: defaultdict[str, list[Party]] = defaultdict(list)
     for party in result.exposed:
-        below[party.path[-1].end if upstream else party.path[-1].start].append(party)
-    parallel = Counter((step.start, step.end) for step in result.steps)
+        below[result.through(party)].append(party)
+    parallel: defaultdict[tuple[str, str], list[Step]] = defaultdict(list)
+    for step in result.steps:
+        parallel[step.start, step.end].append(step)
 
     def branches(uid: str, indent: str) -> list[str]:
         lines = []
@@ -76,16 +79,16 @@ def _tree(result: Chains, upstream: bool) -> str:
             step, last = party.path[-1], party is below[uid][-1]
             effect = (
                 t("if it defaults, {name} {meaning}", name=step.end_name, meaning=step.meaning)
-                if upstream
+                if result.upstream
                 else step.meaning
             )
-            details = _details(step, parallel[step.start, step.end] - 1)
+            details = _details(step, parallel[step.start, step.end])
             line = t("{party}: {effect} ({details})", party=_title(party), effect=effect, details=details)
             lines.append(f"{indent}{'└' if last else '├'}─ {line}")
             lines += branches(party.uid, indent + ("   " if last else "│  "))
         return lines
 
-    question = t("What it is exposed to") if upstream else t("Who is exposed if it defaults")
+    question = t("What it is exposed to") if result.upstream else t("Who is exposed if it defaults")
     heading = t(
         "{question}, as of {day}: {count}",
         question=question,
@@ -104,13 +107,17 @@ def _title(party: Party) -> str:
     return " ".join(party.name.split()) + "".join(f" [{mark}]" for mark, applies in marks.items() if applies)
 
 
-def _details(step: Step, others: int) -> str:
-    details = [
+def _details(step: Step, parallel: list[Step]) -> str:
+    """The step's own details; or the sum, if the two parties have several ties of its kind."""
+    summed = total(other.size for other in parallel if other.kind == step.kind)
+    others = len(parallel) - summed.links
+    own = [
         formats.money(step.amount, step.currency),
         formats.percent(step.stake),
         step.bond and t("bond {bond}", bond=step.bond),
         t("known {day}", day=step.date) if step.date else t("undated"),
         step.source,
-        others and f"+{formats.count(others, 'link')}",
     ]
+    details = own if summed.links == 1 else [str(summed), formats.count(summed.links, "link")]
+    details.append(f"+{formats.count(others, 'link')}" if others else "")
     return t(", ").join(str(detail) for detail in details if detail)

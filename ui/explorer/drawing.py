@@ -1,21 +1,28 @@
 """A drawn graph, with risk as colour, in which a click selects a node and opens it."""
 
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
 from kg import formats
 from kg.formats import money
 from kg.language import t
+from kg.totals import Total, side_by_side
 from risk.reports.charts import GREY
-from ui.explorer import address, blocks, palette, workspace
+from ui.explorer import address, blocks, drawn_reads, palette, workspace
 from ui.explorer.layout import Positions
+from ui.explorer.node_words import label_words
 
-#: The names that a drawing keeps in the address.
+#: The names that a drawing keeps in the address. Its zoom is in the fragment, which drawing.js writes.
 STATE = ("node", "open")
-_FOLD = "more:"
+#: How the id of a fold begins.
+FOLD = "more:"
+#: Each click on a fold shows this many times as many.
+UNFOLDING = 4
 
 
 @dataclass(frozen=True)
@@ -33,65 +40,89 @@ class Node:
 class Link:
     start: str
     end: str
+    #: It may have several lines.
     label: str
     #: Shown on hovering.
     detail: str = ""
     faint: bool = False
 
 
-def opened() -> list[str]:
-    """The uids that were clicked open, in order."""
-    return list(dict.fromkeys(uid for uid in st.query_params.get_all("open") if not uid.startswith(_FOLD)))
+def clicks() -> list[str]:
+    """The uids that were clicked open and the folds that were, in order."""
+    return st.query_params.get_all("open")
 
 
-def room(fold: str, first: int) -> int:
-    """How many to show before the fold of this name: ``first``, and four times as many for each click."""
-    return first * 4 ** min(st.query_params.get_all("open").count(_FOLD + fold), 4)
-
-
-def fold(name: str, hidden: int, note: str = "") -> Node:
+def fold(fold_id: str, hidden: int, note: str = "") -> Node:
     """The node that stands for ``hidden`` others."""
-    return Node(_FOLD + name, t("{count} more", count=f"+{hidden:,}"), note, "#ffffff", fold=True)
+    return Node(fold_id, t("+{count:,} more", count=hidden), note, "#ffffff", fold=True)
 
 
-def party(uid: str, label: str, name: str, standing: Mapping[str, workspace.Standing]) -> Node:
+def party(uid: str, label: str, name: str, standing: Mapping[str, workspace.Standing], day: date) -> Node:
     """A firm in the colour of its risk, or any other node in the colour of its label."""
     if (firm := standing.get(uid)) is None:
-        return Node(uid, name, t(label), palette.LABELS.get(label, GREY))
-    risk = t("In default") if firm.defaulted else firm.pd is not None and f"PD {formats.probability(firm.pd)}"
-    held = firm.held and t("held {amount}", amount=money(firm.held))
+        return Node(uid, name, label_words(label), palette.LABELS.get(label, GREY))
+    scored = firm.pd is not None and t("PD {pd}", pd=formats.probability(firm.pd))
+    amount = _held(uid, firm, day)
+    parts = t("In default") if firm.defaulted else scored, amount and t("held {amount}", amount=amount)
     colour = palette.IN_DEFAULT if firm.defaulted else palette.risk(firm.pd)
-    return Node(uid, name, " · ".join(part for part in (risk, held) if part), colour, held=bool(held))
+    return Node(uid, name, " · ".join(part for part in parts if part), colour, held=bool(amount))
+
+
+def caption(words: str, summed: Total) -> str:
+    """What a link is, and under it what it comes to, with a line for each currency."""
+    links = f" ({summed.links:,})" if summed.links > 1 else ""
+    size = str(summed).replace(" + ", "\n+ ")
+    return f"{words}\n{size}{links}" if size else words + links
 
 
 def draw(
-    nodes: Collection[Node], links: Sequence[Link], positions: Positions, *, cards: bool, height: int
+    nodes: Collection[Node],
+    links: Sequence[Link],
+    positions: Positions,
+    *,
+    cards: bool,
+    height: int,
+    first: Collection[str] | None = None,
 ) -> None:
-    """Draw the nodes as named cards, or else as circles."""
+    """Draw the nodes as a tree of cards, or else as dots, at least ``height`` pixels high.
+
+    ``first`` are the ids that were there before any click. The zoom stays for as long as they do.
+    """
 
     def picked(node: str) -> None:
-        before = st.query_params.get_all("open")
-        if node.startswith(_FOLD):
-            address.put(open=[*before, node])
+        if node.startswith(FOLD):
+            address.put(open=[*clicks(), node])
         else:
-            address.put(node=node, open=before if node in before else [*before, node])
+            address.put(node=node, open=clicks() if node in clicks() else [*clicks(), node])
 
-    colours = {node.colour for node in nodes}
-    others = {colour: t(label) for label, colour in palette.LABELS.items() if colour in colours}
-    firms = any(node.id.startswith("Company:") for node in nodes)
-    legend = [
-        (words, colour) for colour, words in ((palette.risk_legend() if firms else {}) | others).items()
-    ]
+    first = set(positions if first is None else first)
     data = {
-        "nodes": [vars(node) | dict(zip("xy", positions[node.id], strict=True)) for node in nodes],
+        "nodes": [
+            vars(node) | dict(zip("xy", positions[node.id], strict=True)) | {"added": node.id not in first}
+            for node in nodes
+        ],
+        "first": sorted(positions[node] for node in first),
         "links": [vars(link) for link in links],
-        "legend": legend + [(t("We hold it"), "")] * any(node.held for node in nodes),
-        "tools": [t("Zoom in"), t("Zoom out"), t("Fit to view")],
+        "scene": _digest(sorted((node, positions[node]) for node in first)),
+        # The drawing must hear of each new address, to put its zoom back in.
+        "address": _digest([(name, st.query_params.get_all(name)) for name in st.query_params]),
+        "legend": _legend(nodes),
+        "words": {
+            "tools": [t("Zoom in"), t("Zoom out"), t("Fit to view")],
+            "how": t("Drag to move. Hold Ctrl and scroll to zoom."),
+            "some": t("Names in view: {shown} of {count:,}", shown="{shown}", count=len(nodes)),
+        },
         "selected": address.get("node"),
         "cards": cards,
         "height": height,
     }
     blocks.component("drawing", "drawing", data, picked)
+
+
+def beside_panel() -> tuple[Any, Any]:
+    """The containers of a drawing, and of the panel that follows the page beside it."""
+    left, right = st.columns([3.8, 1])
+    return left, right.container(border=True, key="panel")
 
 
 def describe(uid: str, name: str, day: date) -> None:
@@ -104,7 +135,7 @@ def describe(uid: str, name: str, day: date) -> None:
                 t("PD"): "" if firm.defaulted else formats.probability(firm.pd) or t("Not scored"),
                 t("Scored on"): formats.day(watch.scored_on) if watch and firm.pd is not None else "",
                 t("In default since"): formats.day(firm.defaulted),
-                t("We hold"): money(firm.held) if firm.held else t("Nothing"),
+                t("We hold"): _held(uid, firm, day) or t("Nothing"),
             }
         )
         with st.container(horizontal=True, gap="xsmall"):
@@ -113,7 +144,7 @@ def describe(uid: str, name: str, day: date) -> None:
 
 
 def reset_button() -> None:
-    if st.query_params.get_all("open"):
+    if clicks():
         closed = dict.fromkeys(STATE)
         st.button(
             t("Close what I opened"),
@@ -122,3 +153,21 @@ def reset_button() -> None:
             on_click=address.put,
             kwargs=closed,
         )
+
+
+def _held(uid: str, firm: workspace.Standing, day: date) -> str:
+    amounts = money(firm.held) if firm.held else "", side_by_side(drawn_reads.foreign_held([uid], day))
+    return " + ".join(filter(None, amounts))
+
+
+def _legend(nodes: Collection[Node]) -> list[tuple[str, str]]:
+    """Words with their colours. The ring of a holding has none."""
+    colours = {node.colour for node in nodes}
+    others = {colour: label_words(label) for label, colour in palette.LABELS.items() if colour in colours}
+    risks = palette.risk_legend() if any(node.id.startswith("Company:") for node in nodes) else {}
+    ring = [(t("We hold it"), "")] if any(node.held for node in nodes) else []
+    return [(words, colour) for colour, words in (risks | others).items()] + ring
+
+
+def _digest(value: object) -> str:
+    return f"{zlib.crc32(repr(value).encode()):08x}"

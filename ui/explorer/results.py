@@ -1,108 +1,99 @@
 """A query's answer as a graph, a table or a chart."""
 
-import json
 import math
 from collections.abc import Callable
+from datetime import date
 
 import pandas as pd
 import streamlit as st
 
 from kg.language import t
 from kg.store.guard import Answer
-from kg.values import native, plain
+from kg.totals import YUAN
 from risk.reports import charts
-from risk.reports.workbook import spreadsheet_csv
-from ui.explorer import address, blocks, canvas, network, values
+from ui.explorer import address, blocks, canvas, drawing, network
+from ui.explorer.result_tables import Listing
+from ui.explorer.table import table
 
+#: The names that a result keeps in the address.
+STATE = ("view", "x", "y", "currency", "rows_sort", "rows" + address.PAGE, *drawing.STATE)
 _MOST_BARS, _MOST_POINTS = 40, 5000
 
 
-def show(answer: Answer, seconds: float, hidden: tuple[str, ...] = ()) -> None:
-    """The columns in ``hidden`` are drawn, but left out of the table."""
-    if answer.truncated:
-        count = f"{len(answer.rows):,}"
-        blocks.notice(
-            t("Only the first {count} rows are kept. Narrow the query, or use `kg query`.", count=count),
-            "warning",
-        )
+def show(answer: Answer, listed: Callable[[], Listing], day: date) -> None:
+    """``listed`` makes the table, if there are rows."""
     if not answer.rows:
         blocks.notice(t("The query ran, and nothing matched. Loosen its conditions or choose another date."))
         return
     drawable = next(network.elements(answer.rows), None) is not None
     views = ({"graph": t("Graph")} if drawable else {}) | {"table": t("Table"), "chart": t("Chart")}
-    with st.container(horizontal=True, vertical_alignment="center"):
+    tools = st.container(horizontal=True, vertical_alignment="center")
+    with tools:
         view = address.choice(st.segmented_control, t("View"), "view", views, label_visibility="collapsed")
-        blocks.small(
-            t("Rows: {count} · {seconds} s", count=f"{len(answer.rows):,}", seconds=f"{seconds:.2f}")
-        )
-        blocks.download(t("Download CSV"), lambda: _csv(answer, hidden), "query.csv")
+        blocks.small(t("Rows: {count}", count=f"{len(answer.rows):,}"))
+    listing = listed()
+    rows = listing.rows
     if view == "graph":
-        network.show(network.elements(answer.rows), address.as_of())
+        network.show(network.elements(answer.rows), day)
     elif view == "table":
-        st.dataframe(frame(answer, hidden), hide_index=True, placeholder="null")
+        rows = table("rows", rows, listing.columns, spelt=listing.spelt, size=25)
     else:
-        _chart(frame(answer, hidden))
+        rows = _chart(listing)
+    with tools:
+        listing.offer(rows)
 
 
-def frame(
-    answer: Answer, hidden: tuple[str, ...] = (), spell: Callable[[object], str] = values.spelt
-) -> pd.DataFrame:
-    """Columns of numbers, dates or flags keep their type; anything else is spelt out."""
-    columns = zip(answer.columns, zip(*answer.rows, strict=True), strict=True)
-    return pd.DataFrame({name: _column(cells, spell) for name, cells in columns if name not in hidden})
-
-
-def _column(cells: tuple[object, ...], spell: Callable[[object], str]) -> pd.Series:
-    kinds = {type(cell).__name__ for cell in cells if cell is not None}
-    for allowed, dtype in (
-        ({"int"}, "Int64"),
-        ({"int", "float"}, "Float64"),
-        ({"bool"}, "boolean"),
-        ({"Date"}, object),
-    ):
-        if kinds and kinds <= allowed:
-            return pd.Series(native(cells), dtype=dtype)
-    return pd.Series([None if cell is None else spell(cell) for cell in cells], dtype="str")
-
-
-def _csv(answer: Answer, hidden: tuple[str, ...]) -> bytes:
-    """Whole values, with nodes, paths and lists as JSON."""
-
-    def whole(value: object) -> str:
-        return data if isinstance(data := plain(value), str) else json.dumps(data, ensure_ascii=False)
-
-    return spreadsheet_csv(frame(answer, hidden, whole))
-
-
-def _chart(rows: pd.DataFrame) -> None:
-    numbers = list(rows.select_dtypes("number"))
-    if not numbers or rows.shape[1] < 2:
+def _chart(listing: Listing) -> pd.DataFrame:
+    """Returns the rows that it is about."""
+    rows, headings = listing.rows, {name: heading for name, (heading, _) in listing.columns.items()}
+    numbers = [name for name in rows.select_dtypes("number") if name in headings]
+    if not numbers or len(headings) < 2:
         blocks.notice(t("A chart needs two columns, one of them numbers. Try RETURN name, count(*)."))
-        return
+        return rows
     with st.container(horizontal=True):
-        first = next((name for name in rows if name not in numbers), numbers[0])
-        x = address.choice(
-            st.selectbox, t("By"), "x", {name: name for name in rows}, default=first, width=220
-        )
-        last = next((name for name in reversed(numbers) if name != x), numbers[0])
+        first = next((name for name in headings if name not in numbers), numbers[0])
+        x = address.choice(st.selectbox, t("By"), "x", headings, default=first, width=220)
+        likeliest = [name for name in ("amount", "pd", *reversed(numbers)) if name in numbers and name != x]
+        values = {name: headings[name] for name in numbers}
         y = address.choice(
-            st.selectbox, t("Value"), "y", {name: name for name in numbers}, default=last, width=220
+            st.selectbox, t("Value"), "y", values, default=(likeliest or numbers)[0], width=220
         )
+        rows = _in_one_currency(rows)
+    is_text = x not in numbers and not isinstance(next(iter(rows[x].dropna()), ""), date)
     points = pd.DataFrame(
-        {"x": rows[x], "y": rows[y].astype(float).replace([math.inf, -math.inf], math.nan)}
+        {
+            "x": rows[x].astype(object).fillna("–").astype(str) if is_text else rows[x],
+            "y": rows[y].astype(float).replace([math.inf, -math.inf], math.nan),
+        }
     ).dropna()
+    most = _MOST_BARS if is_text else _MOST_POINTS
+    shown = points[:most]
     if points.empty:
         blocks.notice(t("Nothing to show."))
-        return
-    dated = rows[x].dtype == object
-    most = _MOST_POINTS if dated or x in numbers else _MOST_BARS
-    shown = points[:most]
-    if most == _MOST_BARS:
-        canvas.bars(shown.set_index("x")["y"], list(map(values.spelt, shown["y"])))
+    elif is_text:
+        labels = [listing.spelt[y](row) for row in rows.loc[shown.index].to_dict("records")]
+        canvas.bars(shown.set_index("x")["y"], labels)
     else:
         # A line needs one value for each x.
         mark = {"type": "line", "point": True} if shown["x"].is_unique else {"type": "circle", "opacity": 0.6}
-        across = charts.days("x") if dated else charts.numbers("x", x) | {"scale": {"zero": False}}
-        canvas.layers(shown, charts.layer(mark, x=across, y=charts.numbers("y", y)), height=380)
+        across = _axis("x", listing, x) | {"scale": {"zero": False}} if x in numbers else charts.days("x")
+        canvas.layers(shown, charts.layer(mark, x=across, y=_axis("y", listing, y)), height=380)
     if len(points) > most:
         blocks.small(t("The chart shows the first {count} rows.", count=f"{most:,}"))
+    return rows
+
+
+def _axis(field: str, listing: Listing, name: str) -> charts.Spec:
+    heading, kind = listing.columns[name]
+    return charts.numbers(field, heading, percent=kind == "percent")
+
+
+def _in_one_currency(rows: pd.DataFrame) -> pd.DataFrame:
+    """Amounts in different currencies must not share an axis."""
+    if "currency" not in rows:
+        return rows
+    currencies = rows["currency"].astype(object).fillna(YUAN).astype(str)
+    if currencies.nunique() < 2:
+        return rows
+    choices = {name: name for name in sorted(set(currencies), key=lambda name: (name != YUAN, name))}
+    return rows[currencies == address.choice(st.selectbox, t("Currency"), "currency", choices, width=120)]

@@ -17,14 +17,9 @@ def label_of(node: Node) -> str:
 
 
 def name_of(node: Node) -> str:
-    """What to call a node in a drawing."""
+    """What to call a node in a path."""
     names = (node.get(key) for key in ("name", "period_end", "date", "id"))
     return next((spelt(name) for name in names if name is not None), label_of(node) or node.element_id)
-
-
-def properties(element: Node | Relationship) -> dict[str, str]:
-    """The properties as text, without bookkeeping or the date that stands for 'always'."""
-    return {key: spelt(value) for key, value in _shown(element).items()}
 
 
 def spelt(value: Any, *, quoted: bool = False) -> str:

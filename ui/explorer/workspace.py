@@ -195,7 +195,7 @@ def warm_up() -> None:
                 # Neo4j takes longer to plan these than to run them.
                 for uid in standing("Company:" + scores(day).index[:1].astype(str), day):
                     graph().chains(uid, depth=1, as_of=day)
-                    read("neighbours", uid=uid, most={}, as_of=day)
+                    read("neighbours", uid=uid, most={}, as_of=day, held_on=day)
         except CreditGraphError as error:
             log.info("%s", error)
 

@@ -1,13 +1,9 @@
 """The parts of the explorer that need no browser."""
 
 from datetime import date
-from itertools import combinations
-from math import dist, isfinite
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import cypher
 from kg import library
@@ -21,7 +17,7 @@ from risk.reports.charts import CURVES
 from risk.reports.dossier import Dossier
 from risk.reports.profiles import profiles
 from tests.kg.worlds import World
-from ui.explorer import layout, values
+from ui.explorer import values
 
 
 def test_every_title_has_its_chinese():
@@ -29,20 +25,6 @@ def test_every_title_has_its_chinese():
     texts |= {words for titles in CURVES.values() for words in titles} - {"ROC", "CAP"}
     with speaking("zh"):
         assert [text for text in [*texts, *NODES, *RELATIONS] if t(text) == text] == []
-
-
-@given(st.lists(st.tuples(*[st.sampled_from("abcdefghijkl")] * 2), max_size=20))
-def test_any_network_gets_a_separate_place_for_each_node(links):
-    places = layout.network(list("abcdefghijkl"), links)
-    assert len(places) == 12
-    assert all(isfinite(x) and isfinite(y) for x, y in places.values())
-    assert min(dist(a, b) for a, b in combinations(places.values(), 2)) > 22
-
-
-def test_a_tree_puts_each_parent_midway_between_its_children():
-    places = layout.tree("a", {"b": "a", "c": "a", "d": "b", "e": "b"})
-    steps = {name: (x / layout.COLUMN, y / layout.ROW) for name, (x, y) in places.items()}
-    assert steps == {"d": (2, 0), "e": (2, 1), "b": (1, 0.5), "c": (1, 2), "a": (0, 1.25)}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ const TOKEN = new RegExp(
     String.raw`(?<keyword>(?<![.\w])(?:${KEYWORDS.replaceAll(" ", "|")})\b)|(?<number>\b\d[\d.]*)|\w+|[^]`,
   "gi",
 );
+const DRAFT = "kg-draft";
 const shown = new WeakMap();
 
 function paint(pre, text, faultAt) {
@@ -29,8 +30,10 @@ function completions(box, words) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const [pre, box, hint, button] = ["pre", "textarea", "footer span", "button"].map((tag) => parentElement.querySelector(tag));
-  // Take the page's text only when it is new, so that a rerun never undoes typing.
-  if (shown.get(parentElement) !== data.text) box.value = data.text;
+  // Take the page's text only when it is new, so that a rerun never undoes typing. What was typed over that text
+  // and not run yet outlasts a reload, another tab and another page.
+  const draft = JSON.parse(sessionStorage.getItem(DRAFT));
+  if (shown.get(parentElement) !== data.text) box.value = draft?.over === data.text ? draft.text : data.text;
   shown.set(parentElement, data.text);
   const faultAt = box.value === data.text ? (data.fault ?? -1) : -1;
   paint(pre, box.value, faultAt);
@@ -38,8 +41,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   hint.textContent = data.hint;
   button.textContent = data.run;
-  button.onclick = () => setTriggerValue("picked", box.value);
+  button.onclick = () => {
+    sessionStorage.removeItem(DRAFT);
+    setTriggerValue("picked", box.value);
+  };
   box.oninput = () => {
+    sessionStorage.setItem(DRAFT, JSON.stringify({ over: data.text, text: box.value }));
     paint(pre, box.value, -1);
     const { names } = completions(box, data.words);
     hint.textContent = names.length ? `Tab → ${names.slice(0, 8).join("  ·  ")}` : data.hint;

@@ -1,46 +1,46 @@
 """Who is exposed if a firm defaults, drawn outwards from that firm."""
 
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 
-import pandas as pd
 import streamlit as st
 
-from kg import formats
-from kg.chains import Chains, Party, Step
+from kg import formats, routes
+from kg.chains import Chains, Party
 from kg.formats import money
-from kg.language import t
-from ui.explorer import address, blocks, drawing, finder, freshness, layout, workspace
-from ui.explorer.table import filled, open_company, table
+from kg.language import joined, t
+from kg.routes import Link
+from kg.totals import side_by_side
+from ui.explorer import address, blocks, drawing, drawn_reads, finder, freshness, node_words, workspace
+from ui.explorer.branches import Branches
+from ui.explorer.views import chain_tables
 from ui.explorer.words import titled
 
 _DEPTHS = {str(depth): str(depth) for depth in range(1, 6)}
-#: How many branches show before a fold: at the origin, and further out.
-_FIRST_BRANCHES, _BRANCHES = 10, 4
+_LIMITS = {str(limit): f"{limit:,}" for limit in (500, 2000, 10_000)}
+_LEAST_HEIGHT = 360
 
-#: About the pixels that a drawing gets on a laptop.
-_PANE_WIDTH = 1080
-#: A step's kind names the party that is hit. This is what the party whose default hits it is called.
-_SOURCES = {
-    "guarantor": "guaranteed",
-    "guaranteed": "guarantor",
-    "owner": "investee",
-    "subsidiary": "parent",
-    "head_office": "branch",
-    "branch": "head_office",
-    "supplier": "customer",
-}
+Standings = Mapping[str, workspace.Standing]
 
-Standings = dict[str, workspace.Standing]
+
+@dataclass(frozen=True)
+class _Question:
+    day: date
+    upstream: bool
+    depth: int
+    limit: int
+
+    def walk(self, uid: str, opened: Sequence[str] = ()) -> Chains:
+        return drawn_reads.chains(uid, self.depth, self.day, self.upstream, self.limit, opened)
 
 
 def show() -> None:
     day = address.as_of()
     firm = finder.chosen(day)
     upstream = address.get("way") == "up"
-    question = t("Whose default would hit {name}?") if upstream else t("Who is exposed if {name} defaults?")
-    blocks.heading(t("Default chains"), question.format(name=firm.name if firm else t("a firm")))
+    asked = t("Whose default would hit {name}?") if upstream else t("Who is exposed if {name} defaults?")
+    blocks.heading(t("Default chains"), asked.format(name=firm.name if firm else t("a firm")))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = finder.search_box()
         ways = {"down": t("Exposed to it"), "up": t("It is exposed to")}
@@ -48,146 +48,137 @@ def show() -> None:
         depth = address.choice(
             st.segmented_control, t("Depth"), "depth", _DEPTHS, default="2", resets=drawing.STATE
         )
-    if text or not firm:
-        finder.offer(text, day)
+        limit = address.choice(st.selectbox, t("Limit"), "limit", _LIMITS, width=110)
+    with blocks.guard():
+        if text or not firm:
+            finder.offer(text, day)
+        else:
+            _answer(firm.uid, _Question(day, upstream, int(depth), int(limit)))
+
+
+def _answer(uid: str, question: _Question) -> None:
+    day, first = question.day, question.walk(uid)
+    if not first.exposed:
+        _nobody(uid, question)
         return
-    walk = _extended(workspace.graph().chains(firm.uid, int(depth), day, upstream=upstream), upstream)
-    if not walk.exposed:
+    walk = question.walk(uid, [click for click in drawing.clicks() if not click.startswith(drawing.FOLD)])
+    standing = workspace.standing([party.uid for party in walk.parties], day)
+    held = {uid: firm.held for uid, firm in standing.items()}
+    links = routes.links(walk)
+    freshness.warn(workspace.watchlist(day), day)
+    _totals(walk, standing, held)
+    left, panel = drawing.beside_panel()
+    with left:
+        _draw(walk, Branches(first, walk, drawing.clicks(), held), links, standing, held)
+        if walk.cut:
+            blocks.notice(walk.cut, "warning")
+        blocks.small(
+            t(
+                "Arrows follow the loss, and each is the sum of the links of its kind. A dashed arrow is a "
+                "second route, such as the one that closes a guarantee circle."
+            )
+        )
+    with panel:
+        _panel(walk, links)
+    chain_tables.show(walk, links, standing)
+
+
+def _nobody(uid: str, question: _Question) -> None:
+    """A supplier or a small shareholder has ties, and yet its default hits nobody."""
+    other_way = _Question(question.day, not question.upstream, 1, question.limit).walk(uid)
+    if not other_way.exposed:
         blocks.notice(
             t(
-                "It has no guarantee, stake, branch or supplier in force on this date. Load such files "
-                "on the Data page, or choose another date."
+                "It has no guarantee, stake, branch, supply tie or related party in force on this date. "
+                "Load such files on the Data page, or choose another date."
             )
         )
         return
-    standing = workspace.standing([party.uid for party in [walk.origin, *walk.exposed]], day)
-    freshness.warn(workspace.watchlist(day), day)
-    _totals(walk, standing)
-    if walk.cut:
-        blocks.notice(walk.cut, "warning")
-    left, right = st.columns([3.6, 1])
-    with left:
-        _draw(walk, standing, upstream)
-    with right, st.container(border=True, key="panel"):
-        _panel(walk, day)
-    with st.card(t("Every party on the chains")):
-        _table(walk, standing, upstream)
+    names = formats.first_few([party.name for party in other_way.exposed], 3, "; ")
+    if question.upstream:
+        text = t("No default would hit it by the ties in force. Its own would hit {names}.", names=names)
+    else:
+        text = t("Its default would hit nobody by the ties in force. It is exposed to {names}.", names=names)
+    blocks.notice(text)
+    turned = {"way": "down" if question.upstream else "up"}
+    st.button(t("Turn the direction"), on_click=address.choose, kwargs=turned)
 
 
-def _extended(walk: Chains, upstream: bool) -> Chains:
-    """The walk, taken one step further from each party that was clicked open."""
-    parties = {party.uid: party for party in [walk.origin, *walk.exposed]}
-    steps, cut = dict.fromkeys(walk.steps), walk.cut
-    for uid in drawing.opened():
-        if uid in parties and uid != walk.origin.uid and parties[uid].label != "Government":
-            further = workspace.graph().chains(uid, 1, walk.as_of, upstream=upstream)
-            steps |= dict.fromkeys(further.steps)
-            cut = cut or further.cut
-            for party in further.exposed:
-                parties.setdefault(party.uid, replace(party, path=parties[uid].path + party.path))
-    return replace(walk, exposed=list(parties.values())[1:], steps=list(steps), cut=cut)
-
-
-def _totals(walk: Chains, standing: Standings) -> None:
-    others = [standing[party.uid] for party in walk.exposed if party.uid in standing]
-    held = [firm.held for firm in others if firm.held]
-    own = standing.get(walk.origin.uid)
+def _totals(walk: Chains, standing: Standings, held: Mapping[str, float]) -> None:
+    day, origin, others = walk.as_of, walk.origin.uid, [party.uid for party in walk.exposed]
+    along = routes.among(others, held)
+    issuers = t("Issuers: {count}", count=f"{along.links:,}") if along.links else ""
+    foreign = side_by_side(drawn_reads.foreign_held(others, day))
+    directly = t("{count} directly", count=f"{sum(party.hops == 1 for party in walk.exposed):,}")
+    defaulted = [uid for uid in others if uid in standing and standing[uid].defaulted]
     blocks.tiles(
         [
+            (t("Parties in reach"), f"{len(others):,}", t("cut short") if walk.cut else directly),
+            (t("Already in default"), f"{len(defaulted):,}", ""),
             (
-                t("Parties in reach"),
-                f"{len(walk.exposed):,}",
-                t("{count} directly", count=sum(p.hops == 1 for p in walk.exposed)),
+                t("We hold of the firm itself"),
+                money(held.get(origin) or None),
+                side_by_side(drawn_reads.foreign_held([origin], day)),
             ),
-            (t("Already in default"), f"{sum(bool(firm.defaulted) for firm in others):,}", ""),
-            (t("We hold of the firm itself"), money(own.held) if own and own.held else "", ""),
-            (
-                t("We hold along its chains"),
-                money(sum(held)) if held else "",
-                t("Issuers: {count}", count=len(held)),
-            ),
+            (t("We hold along its chains"), money(along.yuan), " · ".join(filter(None, [issuers, foreign]))),
         ]
     )
 
 
-def _near(party: Party, upstream: bool) -> str:
-    """The uid of the party through which the walk came."""
-    return party.path[-1].end if upstream else party.path[-1].start
-
-
-def _draw(walk: Chains, standing: Standings, upstream: bool) -> None:
-    branches: dict[str, list[Party]] = defaultdict(list)
-    held = Counter({uid: firm.held for uid, firm in standing.items()})
-    beyond: Counter[str] = Counter()
-    for party in reversed(walk.exposed):
-        near = _near(party, upstream)
-        branches[near].insert(0, party)
-        held[near] += held[party.uid]
-        beyond[near] += 1 + beyond[party.uid]
-    nodes, links = [], []
-    parents: dict[str, str] = {}
-    queue = [walk.origin]
-    for party in queue:
-        nodes.append(drawing.party(party.uid, party.label, party.name, standing))
-        # Branches that lead to our holdings are the last to be folded away.
-        ranked = sorted(branches[party.uid], key=lambda branch: -held[branch.uid])
-        room = drawing.room(party.uid, _BRANCHES if party.hops else _FIRST_BRANCHES)
-        shown, hidden = (ranked, []) if len(ranked) <= room + 1 else (ranked[:room], ranked[room:])
-        queue += shown
-        parents |= {branch.uid: party.uid for branch in shown}
-        if hidden:
-            amount = sum(held[branch.uid] for branch in hidden)
-            count = sum(1 + beyond[branch.uid] for branch in hidden)
-            nodes.append(
-                drawing.fold(party.uid, count, t("held {amount}", amount=money(amount)) if amount else "")
-            )
-            parents[nodes[-1].id] = party.uid
-            links.append(drawing.Link(party.uid, nodes[-1].id, "", faint=True))
-    positions = layout.tree(walk.origin.uid, parents)
-    routes = {party.path[-1] for party in queue[1:]}
-    pairs = {frozenset((step.start, step.end)) for step in routes}
-    for step in walk.steps:
-        pair = frozenset((step.start, step.end))
-        if step in routes:
-            links.append(
-                drawing.Link(
-                    step.start, step.end, f"{titled(_role(step, upstream))} {_size(step)}", _sentence(step)
-                )
-            )
-        elif pair not in pairs and pair <= positions.keys():
-            pairs.add(pair)
-            links.append(drawing.Link(step.start, step.end, "", _sentence(step), faint=True))
-    width, height = map(max, zip(*positions.values(), strict=True))
-    height = min(height * min(0.9, _PANE_WIDTH / (width + layout.COLUMN)) + 110, 1600)
-    drawing.draw(nodes, links, positions, cards=True, height=int(max(height, 340)))
-    blocks.small(
-        t(
-            "Arrows follow the loss. A dashed arrow is a second route, such as the one that closes a "
-            "guarantee circle."
+def _draw(
+    walk: Chains, branches: Branches, links: Sequence[Link], standing: Standings, held: Mapping[str, float]
+) -> None:
+    parties = {party.uid: party for party in walk.parties}
+    drawn = [parties[uid] for uid in branches.parties]
+    nodes = [drawing.party(party.uid, party.label, party.name, standing, walk.as_of) for party in drawn]
+    arrows = [
+        drawing.Link(
+            link.steps[0].start,
+            link.steps[0].end,
+            drawing.caption(titled(link.role), link.total),
+            _in_words(link),
+            faint=branches.parents.get(link.far) != link.near,
         )
+        for link in links
+        if link.near in branches.positions and link.far in branches.positions
+    ]
+    for fold, hidden in branches.folds().items():
+        amount = money(routes.among(hidden, held).yuan)
+        nodes.append(drawing.fold(fold, len(hidden), amount and t("held {amount}", amount=amount)))
+        ends = [branches.parents[fold], fold]
+        start, end = reversed(ends) if walk.upstream else ends
+        arrows.append(drawing.Link(start, end, ""))
+    drawing.draw(nodes, arrows, branches.positions, cards=True, height=_LEAST_HEIGHT, first=branches.first)
+
+
+def _sentence(links: Sequence[Link]) -> str:
+    """Of the links between two parties, such as: If A defaults, B must pay as guarantor (¥500m)."""
+    step, meanings = links[0].steps[0], joined(map(_meaning, links), ", and ")
+    return t(
+        "If {start} defaults, {end} {meaning}", start=step.start_name, end=step.end_name, meaning=meanings
     )
 
 
-def _role(step: Step, upstream: bool) -> str:
-    """What the party further from the origin is to the nearer one."""
-    return _SOURCES.get(step.kind, step.kind) if upstream else step.kind
+def _meaning(link: Link) -> str:
+    meaning, count = link.steps[0].meaning, len(link.steps)
+    about = " · ".join(filter(None, [str(link.total), formats.count(count, "link") if count > 1 else ""]))
+    return t("{name} ({why})", name=meaning, why=about) if about else meaning
 
 
-def _size(step: Step) -> str:
-    return formats.percent(step.stake, 0) or money(step.amount, step.currency)
+def _in_words(link: Link) -> str:
+    """The sentence, and a line for each step."""
+    steps = (
+        [money(step.amount, step.currency), step.bond, formats.day(step.date), step.source]
+        for step in link.steps
+    )
+    return f"{_sentence([link])}\n" + node_words.listed([" · ".join(filter(None, parts)) for parts in steps])
 
 
-def _sentence(step: Step) -> str:
-    about = " · ".join(filter(None, [_size(step), step.bond, formats.day(step.date), step.source]))
-    return f"{step.end_name} {step.meaning} ({about})"
-
-
-def _panel(walk: Chains, day: date) -> None:
+def _panel(walk: Chains, links: Sequence[Link]) -> None:
     party = next((party for party in walk.exposed if party.uid == address.get("node")), walk.origin)
-    drawing.describe(party.uid, party.name, day)
+    drawing.describe(party.uid, party.name, walk.as_of)
     if party.path:
-        steps = reversed(party.path) if address.get("way") == "up" else party.path
-        blocks.details({f"{number}.": _sentence(step) for number, step in enumerate(steps, 1)})
+        blocks.details(_route(walk, party, links))
     else:
         blocks.small(
             t("Click a party to see how the loss reaches it, and to go one step further from there.")
@@ -195,32 +186,11 @@ def _panel(walk: Chains, day: date) -> None:
     drawing.reset_button()
 
 
-def _table(walk: Chains, standing: Standings, upstream: bool) -> None:
-    rows = pd.DataFrame(
-        {
-            "id": party.id if party.uid in standing else None,
-            "name": party.name,
-            "hops": party.hops,
-            "through": step.end_name if upstream else step.start_name,
-            "kind": _role(step, upstream),
-            **{name: getattr(step, name) for name in ("stake", "date", "source")},
-            "amount": None if step.currency else step.amount,
-            **vars(standing.get(party.uid, workspace.Standing())),
-        }
-        for party in walk.exposed
-        for step in party.path[-1:]
-    )
-    columns = {
-        "name": (t("Name"), "link"),
-        "hops": (t("Steps"), "count"),
-        "kind": (t("Link"), "term"),
-        "through": (t("Through"), "text"),
-        "amount": (t("Amount"), "money"),
-        "stake": (t("Stake"), "percent"),
-        "pd": (t("PD"), "risk"),
-        "held": (t("We hold"), "money"),
-        "defaulted": (t("Defaulted"), "day"),
-        "date": (t("Known from"), "day"),
-        "source": (t("Source"), "note"),
-    }
-    table("parties", rows, filled(rows, columns), on_open=open_company)
+def _route(walk: Chains, party: Party, links: Sequence[Link]) -> dict[str, str]:
+    """Numbered in the order in which the loss travels, with every link between two parties on it."""
+    steps = reversed(party.path) if walk.upstream else party.path
+    sentences = {}
+    for number, step in enumerate(steps, 1):
+        between = [link for link in links if (link.near, link.far) == walk.ends(step)]
+        sentences[f"{number}."] = _sentence(between)
+    return sentences
