@@ -25,13 +25,14 @@ Fields = tuple[str, str, str]
 _LEGAL_FORM = r"(股份|集团|控股|有限|责任|公司|[(),.]|limited|ltd|inc|co)+$"
 _MARKET_SUFFIX = re.compile(r"(?<=\d)\.[a-z]{2}$")
 _LEAST_LIKENESS, _MOST_ALIKE = 55, 50
+_TABLES = ("Company", "Person", "Government", "Bond", "ISSUED")
 
 
 class Directory:
     """A key is a name or code as ``normalise_name`` gives it."""
 
     def __init__(self, store: Store) -> None:
-        self._entries = cache.table(store, "directory", lambda: _read(store))
+        self._entries = cache.table(store, "directory", lambda: _read(store), reads=_TABLES)
 
     def called(self, key: str) -> list[tuple[date, Fields]]:
         """Who has this very key, or this bond code in any market, and from which day that was known."""

@@ -1,8 +1,6 @@
 """Every version of every fact, and the one function that cuts it off at a date."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -16,25 +14,13 @@ from kg.dates import day_of
 from kg.errors import StoreError
 from kg.findings import Finding
 from kg.language import t
-from kg.readers.vocabulary import word
-from kg.schema import (
-    ALWAYS,
-    EDGE_TYPES,
-    NODES,
-    RELATIONS,
-    SERIES,
-    VALUATIONS,
-    VALUE_LABELS,
-    WRITTEN_BACK,
-    EdgeType,
-    ValueType,
-)
+from kg.schema import NODES, SERIES, VALUATIONS, VALUE_LABELS, WRITTEN_BACK, EdgeType, ValueType
 from kg.snapshot import Snapshot, digest
-from kg.store import cache, ledger
+from kg.store import ledger
 from kg.store.connection import Store
-from kg.store.reader import Reader, typed
-from kg.store.shelf import Shelf, ids_by_code, other_codes
+from kg.store.shelf import Bonds, Shelf
 from kg.store.size import require_room_for_graph
+from kg.store.tables import read_tables
 
 _BYTES = {"relationships": 150, "statements": 800}
 
@@ -140,20 +126,12 @@ def read_history(store: Store) -> History:
         )
     sources = ledger.in_force(sources)
     require_room_for_graph(store, "Reading the graph", _BYTES)
-    columns = [_properties(label, sources) for label in NODES]
-    tables = cache.frames(
-        store, "history", columns, lambda: _tables(store, sources), reads=[*NODES, *RELATIONS]
-    )
-    prices, series = _daily(store, sources, tables["Bond"].index)
+    nodes, earlier, edges = read_tables(store, {label: _properties(label, sources) for label in NODES})
+    prices, series = _daily(store, sources, nodes["Bond"].index)
     if ledger.revision(store) != revision:
         raise StoreError(
             t("A load changed the graph while it was being read. Run this again when it has finished.")
         )
-    earlier: dict[str, dict[str, pd.DataFrame]] = {label: {} for label in NODES}
-    for label, _, name in (title.partition(".") for title in tables if "." in title):
-        earlier[label][name] = tables[f"{label}.{name}"]
-    nodes = {label: tables[label] for label in NODES}
-    edges = {kind: tables[" ".join(kind)] for kind in EDGE_TYPES}
     of_facts = [source for source in sources if set(source.columns) != {"Note"}]
     return History(nodes, earlier, edges, of_facts, prices, series)
 
@@ -163,41 +141,7 @@ def _daily(store: Store, sources: Sequence[ledger.Source], bonds: pd.Index) -> t
     series, pieces = MarketSeries(shelf.pieces(sources, SERIES)), shelf.pieces(sources, VALUATIONS)
     if not pieces:
         return Prices(), series
-    others = cache.frames(store, "codes", None, lambda: {"codes": other_codes(store)}, reads=["Bond"])[
-        "codes"
-    ]
-    return Prices(pieces, codes=ids_by_code(bonds, others), bonds=bonds), series
-
-
-def _tables(store: Store, sources: Sequence[ledger.Source]) -> dict[str, pd.DataFrame]:
-    """The frames of a history, under titles such as ``Bond``, ``Bond.amount`` and ``Company ISSUED Bond``."""
-    properties = {label: _properties(label, sources) for label in NODES}
-    about: dict[str, ValueType] = {"id": "text", "known_from": "date", "history": "text"}
-    span: dict[str, ValueType] = {"known_from": "date", "until": "date"}
-    reader = Reader(store)
-    # While one thread waits for the server, the other decodes.
-    with ThreadPoolExecutor(2) as pool:
-        node_jobs = pool.map(lambda label: _sorted(reader.nodes(label, about | properties[label])), NODES)
-        edge_jobs = pool.map(
-            lambda name: reader.edges(name, span | dict(RELATIONS[name].properties)), RELATIONS
-        )
-        tables = dict(zip(NODES, node_jobs, strict=True))
-        if not any(len(frame) for frame in tables.values()):
-            raise StoreError(t(ledger.EMPTY))
-        tables |= _without_our_grades(tables["Rating"], tables["Agency"])
-        numbers = {label: pd.Index(frame.pop("number")) for label, frame in tables.items()}
-        for name, found in zip(RELATIONS, edge_jobs, strict=True):
-            tables |= {" ".join(kind): frame for kind, frame in _by_ends(name, _dated(found), numbers)}
-    for label in NODES:
-        earlier = _earlier(tables[label].pop("history"), properties[label])
-        tables |= {f"{label}.{name}": frame for name, frame in earlier.items()}
-    return tables
-
-
-def _without_our_grades(grades: pd.DataFrame, agencies: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Internal grades are opinions, and must train nothing. Their relationships go with their nodes."""
-    is_us = agencies["name"].fillna("").map(lambda name: word("scale", name)) == "internal"
-    return {"Rating": grades[grades["scale"] != "internal"], "Agency": agencies[~is_us]}
+    return Prices(pieces, codes=Bonds.read(store).codes, bonds=bonds), series
 
 
 def _properties(label: str, sources: Sequence[ledger.Source]) -> dict[str, ValueType]:
@@ -207,42 +151,3 @@ def _properties(label: str, sources: Sequence[ledger.Source]) -> dict[str, Value
     added -= {*declared, *WRITTEN_BACK}
     numbers: dict[str, ValueType] = dict.fromkeys(sorted(added), "number")
     return {name: kind for name, kind in declared.items() if kind != "texts"} | numbers
-
-
-def _dated(frame: pd.DataFrame) -> pd.DataFrame:
-    """What was typed in by hand with no date is an undated description."""
-    return frame.fillna({"known_from": pd.Timestamp(ALWAYS)})
-
-
-def _sorted(nodes: pd.DataFrame) -> pd.DataFrame:
-    return _dated(nodes).dropna(subset="id").set_index("id").sort_index()
-
-
-def _by_ends(
-    name: str, found: pd.DataFrame, numbers: Mapping[str, pd.Index]
-) -> Iterator[tuple[EdgeType, pd.DataFrame]]:
-    """One type's relationships by their ends' labels, in an order that loading does not affect."""
-    relation = RELATIONS[name]
-    heads = {label: numbers[label].get_indexer(found["head"]) for label in relation.heads}
-    tails = {label: numbers[label].get_indexer(found["tail"]) for label in relation.tails}
-    for kind in (kind for kind in EDGE_TYPES if kind.relation == name):
-        head, tail = heads[kind.head], tails[kind.tail]
-        rows = np.flatnonzero((head >= 0) & (tail >= 0))
-        pair = head[rows] * len(numbers[kind.tail]) + tail[rows]
-        ties = [pd.factorize(found[key].iloc[rows], sort=True)[0] for key in relation.key if key != "tail"]
-        rows = rows[np.lexsort([*ties, pair])]
-        yield kind, found.iloc[rows].assign(head=head[rows], tail=tail[rows]).reset_index(drop=True)
-
-
-def _earlier(histories: pd.Series, properties: Mapping[str, ValueType]) -> dict[str, pd.DataFrame]:
-    cells: dict[str, list[tuple[int, str, str, object]]] = {}
-    for row, history in histories.reset_index(drop=True).dropna().items():
-        for start, until, values in json.loads(history):
-            for name in values.keys() & properties.keys():
-                cells.setdefault(name, []).append((row, start, until, values[name]))
-    frames = {}
-    for name, found in cells.items():
-        rows, starts, untils, values = map(list, zip(*found, strict=True))
-        span = {"start": typed(starts, "date"), "until": typed(untils, "date")}
-        frames[name] = pd.DataFrame({"row": rows, **span, "value": typed(values, properties[name])})
-    return frames

@@ -7,7 +7,7 @@
 // $as_of: date = today | Use only what was known on this day.
 // $days: integer 0..3650 = 180 | Bonds that mature within this many days.
 // $recent: integer 0..36500 = 365 | Defaults of at most this many days ago.
-MATCH (failed:Company:CreditGraph)-[d:DEFAULTED]->(event)
+MATCH (failed:Company:CreditGraph)-[d:DEFAULTED]->(event) USING SCAN d:DEFAULTED
 WHERE d.known_from <= $as_of AND event.date >= $as_of - duration({days: $recent})
 WITH DISTINCT failed
 CALL (failed) {

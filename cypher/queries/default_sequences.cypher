@@ -8,7 +8,7 @@
 //
 // $as_of: date = today | Use only what was known on this day.
 // $days: integer 0..3650 = 730 | The longest gap between the two defaults.
-MATCH (a:Company:CreditGraph)-[d:DEFAULTED]->(event)
+MATCH (a:Company:CreditGraph)-[d:DEFAULTED]->(event) USING SCAN d:DEFAULTED
 WHERE d.known_from <= $as_of
 WITH a, min(event.date) AS first_date
 MATCH route = (a)-[:ISSUED]->{0,1}()-[tie:GUARANTEES|OWNS|BRANCH_OF|SUPPLIES|RELATED_TO]-()<-[:ISSUED]-{0,1}(b:Company:CreditGraph)

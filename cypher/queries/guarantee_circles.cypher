@@ -9,8 +9,19 @@
 // $firm: firm = null | Only the circles through this firm.
 // $as_of: date = today | Use only guarantees known and in force on this day.
 // $length: integer 2..8 = 4 | The most firms in a circle.
-MATCH (first:Company:CreditGraph)
-WHERE ($firm IS NULL OR first.uid IN [$firm, 'Company:' + $firm]) AND EXISTS { (first)-[:GUARANTEES]->() }
+CALL () {
+  MATCH (first:Company:CreditGraph) WHERE first.uid IN [$firm, 'Company:' + $firm]
+  RETURN first
+  UNION
+  // A ring is followed from its member of the least uid, which guarantees a greater and is guaranteed by one.
+  MATCH (guarantor:Company)-[tie:GUARANTEES]->(subject) USING SCAN tie:GUARANTEES
+  WHERE $firm IS NULL
+  UNWIND CASE WHEN subject:Company THEN [subject] ELSE [(issuer)-[:ISSUED]->(subject) | issuer] END AS debtor
+  WITH CASE WHEN guarantor.uid < debtor.uid THEN guarantor ELSE debtor END AS first, guarantor.uid < debtor.uid AS gives
+  WITH first, count(DISTINCT gives) AS ways
+  WHERE ways = 2 AND first:CreditGraph
+  RETURN first
+}
 // Routes grow from a firm to its guarantors, as a firm has few of those even when it guarantees thousands.
 WITH first, reduce(search = {open: [{firms: [first], amounts: [], parts: []}], closed: [], cut: false}, hop IN range(1, $length) |
   CASE WHEN search.open = [] THEN search ELSE COLLECT {

@@ -6,15 +6,24 @@
 // `$earlier` holds the terms of that day for bonds that now show others; `{}` takes the newest.
 //
 // $as_of: date = today | Use only what was known on this day.
-MATCH (underwriter:Company:CreditGraph)-[led:UNDERWROTE]->(bond:CreditGraph)
-WHERE led.known_from <= $as_of
-WITH underwriter, bond, min(led.known_from) AS known
-WITH underwriter, bond, known, coalesce($earlier[bond.uid], bond) AS terms,
-  COLLECT { MATCH (bond)-[d:DEFAULTED]->(event) WHERE d.known_from <= $as_of RETURN event.date ORDER BY event.date }[0] AS failed
-WITH underwriter, count(bond) AS bonds, count(failed) AS defaulted,
-  sum(CASE WHEN failed IS NOT NULL AND coalesce(terms.currency, 'CNY') = 'CNY' THEN terms.amount END) AS defaulted_amount,
-  count(CASE WHEN coalesce(known < failed, true) THEN 1 END) AS watched,
-  count(CASE WHEN known < failed THEN 1 END) AS watched_defaulted
+CALL () {
+  MATCH (underwriter:Company:CreditGraph)-[led:UNDERWROTE]->(bond:CreditGraph) USING SCAN led:UNDERWROTE
+  WHERE led.known_from <= $as_of
+  RETURN underwriter, count(DISTINCT bond) AS bonds, null AS watched, null AS amount
+  UNION ALL
+  // A row for each of the few bonds that have defaulted.
+  MATCH (bond)-[d:DEFAULTED]->(event) USING SCAN d:DEFAULTED
+  WHERE d.known_from <= $as_of
+  WITH bond, min(event.date) AS failed
+  MATCH (underwriter:Company:CreditGraph)-[led:UNDERWROTE]->(bond:CreditGraph)
+  WHERE led.known_from <= $as_of
+  WITH underwriter, bond, failed, min(led.known_from) AS known
+  WITH underwriter, known < failed AS watched, coalesce($earlier[bond.uid], bond) AS terms
+  RETURN underwriter, 0 AS bonds, watched, CASE WHEN coalesce(terms.currency, 'CNY') = 'CNY' THEN terms.amount END AS amount
+}
+WITH underwriter, sum(bonds) AS bonds, count(watched) AS defaulted, sum(amount) AS defaulted_amount,
+  count(CASE WHEN watched THEN 1 END) AS watched_defaulted
+WITH *, bonds - defaulted + watched_defaulted AS watched
 WITH *, EXISTS { (:Bond:CreditGraph)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of } AS recorded
 RETURN underwriter.name AS underwriter, bonds, defaulted, defaulted_amount, watched,
   CASE WHEN recorded AND watched > 0 THEN toFloat(watched_defaulted) / watched END AS default_rate

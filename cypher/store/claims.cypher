@@ -1,4 +1,4 @@
-// What the given files say, of the given kinds.
+// What the given files say of one kind. The parts in $but, of which the caller has copies, come without data.
 MATCH (c:Claims:CreditGraph)
-WHERE c.source_id IN $ids AND c.kind IN $kinds
-RETURN c.source_id AS id, c.kind AS kind, c.data AS data
+WHERE c.kind = $kind AND c.source_id IN $ids
+RETURN c.uid AS uid, c.source_id AS id, CASE WHEN NOT c.uid IN $but THEN c.data END AS data

@@ -1,2 +1,3 @@
-// Store one part of what a file says, as Parquet.
-CREATE (:Claims:CreditGraph {uid: 'Claims:' + randomUUID(), source_id: $id, kind: $kind, data: $data})
+// Store parts of what a file says, as Parquet.
+UNWIND $parts AS part
+CREATE (:Claims:CreditGraph {uid: part.uid, source_id: $id, kind: part.kind, data: part.data})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kg.columns import among
+from kg.columns import among, positions
 
 #: The kinds of claim that are evidence of identity and not part of the graph.
 FIRM_LINKS, BOND_TERMS = "firm_links", "bond_terms"
@@ -13,6 +13,7 @@ FIRM_LINKS, BOND_TERMS = "firm_links", "bond_terms"
 ISSUER_OF = "issuer of "
 
 _COMPANY = "Company:"
+_NO_UIDS = pd.Series(index=pd.Index([], dtype="str"), dtype="str")
 
 
 @dataclass(frozen=True)
@@ -22,19 +23,23 @@ class Aliases:
     #: ``uid``, ``property`` (``former_names`` or ``codes``) and ``value``.
     listed: pd.DataFrame
 
+    @classmethod
+    def none(cls) -> "Aliases":
+        return cls(_NO_UIDS, pd.DataFrame(columns=["uid", "property", "value"], dtype="str"))
+
     def resolve(self, uids: pd.Series) -> pd.Series:
         """``uids`` in canonical form, also where they begin with a firm's id, as a statement's does."""
         if self.canonical.empty:
             return uids
-        positions, distinct = pd.factorize(uids)
-        found = _replaced(distinct.to_series().reset_index(drop=True), self.canonical)
-        scoped = found[found.str.contains("|", regex=False)]
-        firms = _COMPANY + scoped.str.replace(r"^\w+:|\|.*", "", regex=True)
-        firms = _replaced(firms, self.canonical).str.removeprefix(_COMPANY)
-        found[scoped.index] = (
-            scoped.str.replace(":.*", ":", regex=True) + firms + scoped.str.replace(r"^[^|]*", "", regex=True)
-        )
-        return pd.Series(found.array.take(positions), index=uids.index)
+        places, distinct = pd.factorize(uids)
+        found = _replaced(pd.Series(distinct), self.canonical)
+        if len(scoped := found[found.str.contains("|", regex=False)]):
+            firms = _COMPANY + scoped.str.replace(r"^\w+:|\|.*", "", regex=True)
+            meant = _replaced(firms, self.canonical)
+            scoped, meant = scoped[meant != firms], meant[meant != firms].str.removeprefix(_COMPANY)
+            label, rest = (scoped.str.replace(*cut, regex=True) for cut in ((":.*", ":"), (r"^[^|]*", "")))
+            found[scoped.index] = label + meant + rest
+        return pd.Series(found.array.take(places), index=uids.index)
 
 
 def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFrame) -> Aliases:
@@ -44,29 +49,46 @@ def find_aliases(companies: pd.DataFrame, links: pd.DataFrame, terms: pd.DataFra
     of some ``kind``: its ``credit_code``, a ``former`` name, or a ``code`` that merely points at it.
     ``terms`` has a row for each mention of a bond.
     """
-    firms, names = _firms(
-        companies, pd.concat([links, _renamed_in_default(companies, terms)], ignore_index=True)
-    )
-    pointers = links[links["kind"] == "code"]
-    pointers = pointers.assign(uid=_replaced(pointers["uid"], firms))
-    firms = pd.concat([firms, _unique(pointers[~among(pointers["other"], firms.index)], "other", "uid")])
-    terms = terms.assign(issuer=_replaced(terms["issuer"], firms))
-    bonds = _bonds(terms)
-    codes = terms.assign(value=terms["uid"].str.removeprefix("Bond:"), uid=_replaced(terms["uid"], bonds))
-    # A default that names only a bond belongs to whichever firm another file gives as its issuer.
-    issuers = _unique(codes.dropna(subset="issuer"), "uid", "issuer")
-    asked = codes.assign(
-        other=_COMPANY + ISSUER_OF + codes["value"], issuer=issuers.reindex(codes["uid"]).array
-    )
-    asked = asked[among(asked["other"], companies["uid"])].dropna(subset="issuer")
-    canonical = pd.concat([firms, bonds, _unique(asked, "other", "issuer")])
-    listed = [
-        names.assign(property="former_names"),
-        pd.concat([pointers.assign(value=pointers["other_name"]), codes])[["uid", "value"]].assign(
-            property="codes"
-        ),
-    ]
+    defaults = terms.dropna(subset=["defaulted", "issuer"])
+    if len(defaults):
+        links = pd.concat([links, _renamed_in_default(companies, defaults)], ignore_index=True)
+    firms, listed = _NO_UIDS, [Aliases.none().listed]
+    if (links["kind"] != "code").any():
+        firms, names = _firms(companies, links)
+        listed.append(names.assign(property="former_names"))
+    if len(pointers := links[links["kind"] == "code"]):
+        pointers = pointers.assign(uid=_replaced(pointers["uid"], firms), value=pointers["other_name"])
+        firms = pd.concat([firms, _unique(pointers[~among(pointers["other"], firms.index)], "other", "uid")])
+        listed.append(pointers[["uid", "value"]].assign(property="codes"))
+    canonical = firms
+    if len(terms):
+        terms = terms.assign(issuer=_replaced(terms["issuer"], firms))
+        bonds = _bonds(terms)
+        codes = terms.assign(value=terms["uid"].str.removeprefix("Bond:"), uid=_replaced(terms["uid"], bonds))
+        canonical = pd.concat([firms, bonds, _issuers_asked_for(companies, codes)])
+        listed.append(codes[["uid", "value"]].assign(property="codes"))
     return Aliases(canonical[canonical.index != canonical.array], pd.concat(listed).drop_duplicates())
+
+
+def least_tied(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
+    """For each number below ``count``, the least that is tied to it, however indirectly."""
+    least = np.arange(count)
+    while ((ends := least[[left, right]])[0] != ends[1]).any():
+        np.minimum.at(least, ends.max(axis=0), ends.min(axis=0))
+        while (least[least] != least).any():
+            least = least[least]
+    return least
+
+
+def _issuers_asked_for(companies: pd.DataFrame, codes: pd.DataFrame) -> pd.Series:
+    """A default that names only a bond belongs to whichever firm another file gives as its issuer."""
+    asked = codes.assign(other=_COMPANY + ISSUER_OF + codes["value"])
+    asked = asked[among(asked["other"], companies["uid"])]
+    if asked.empty:
+        return _NO_UIDS
+    issuers = _unique(codes.dropna(subset="issuer"), "uid", "issuer")
+    asked = asked.assign(issuer=issuers.reindex(asked["uid"]).array).dropna(subset="issuer")
+    return _unique(asked, "other", "issuer")
 
 
 def _firms(companies: pd.DataFrame, links: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
@@ -98,13 +120,12 @@ def _firms(companies: pd.DataFrame, links: pd.DataFrame) -> tuple[pd.Series, pd.
     return canonical, names.loc[names.duplicated("uid", keep=False), ["uid", "value"]]
 
 
-def _renamed_in_default(companies: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+def _renamed_in_default(companies: pd.DataFrame, names: pd.DataFrame) -> pd.DataFrame:
     """Links between the names that reports give to the issuer of one bond on the day of one default.
 
     Only a name that was unknown until then is joined, so that a default changes no earlier snapshot.
     """
     event = ["uid", "defaulted"]
-    names = terms.dropna(subset=["defaulted", "issuer"])
     first = companies[among(companies["uid"], names["issuer"])].groupby("uid")["known_from"].min()
     names = names.assign(first=first.reindex(names["issuer"]).array).sort_values(["first", "issuer", *event])
     names = names.assign(
@@ -130,13 +151,19 @@ def _bonds(terms: pd.DataFrame) -> pd.Series:
     )
     listings = terms[terms["market"] != ""]
     same_terms = ["issuer", "start", "maturity", "coupon"]
-    ties = [_listings(listings, key) for key in (same_terms, [*same_terms, "amount"], ["issuer", "stem"])]
-    ties.append(terms.dropna(subset="other"))
+    ties = [terms.dropna(subset="other")]
+    if listings["market"].nunique() > 1:
+        ties += [
+            _listings(listings, key) for key in (same_terms, [*same_terms, "amount"], ["issuer", "stem"])
+        ]
     # A spreadsheet drops the market and the leading zeros; that is harmless while one bond has that number.
-    bare = terms[terms["market"] == ""]
-    ties.append(bare.assign(other=_unique(listings, "number", "uid").reindex(bare["number"]).array))
+    if len(bare := terms[terms["market"] == ""]):
+        ties.append(bare.assign(other=_unique(listings, "number", "uid").reindex(bare["number"]).array))
     joined = pd.concat(tie[["uid", "other"]] for tie in ties).dropna()
-    ranked = terms.assign(bare=terms["market"] == "", exchange=terms["market"] != "IB")
+    if joined.empty:
+        return _NO_UIDS
+    ranked = terms[among(terms["uid"], pd.concat([joined["uid"], joined["other"]]))]
+    ranked = ranked.assign(bare=ranked["market"] == "", exchange=ranked["market"] != "IB")
     return _joined(
         joined["uid"], joined["other"], ranked.sort_values(["bare", "known_from", "exchange", "uid"])["uid"]
     )
@@ -146,6 +173,8 @@ def _listings(terms: pd.DataFrame, key: list[str]) -> pd.DataFrame:
     """Ties between codes that share ``key``, differ in no term, and are one to a market, one interbank."""
     rows = terms.dropna(subset=key)
     rows = rows[rows.duplicated(key, keep=False)].assign(interbank=lambda found: found["market"] == "IB")
+    if rows.empty:
+        return rows
     groups = rows.groupby(key)
     distinct = groups[["uid", "market", "start", "maturity", "amount", "bond_type"]].transform("nunique")
     agreed = (distinct.drop(columns=["uid", "market"]) <= 1).all(axis="columns")
@@ -157,16 +186,8 @@ def _joined(left: pd.Series, right: pd.Series, preferred: pd.Series) -> pd.Serie
     """For each uid in a tie, the first in ``preferred`` of all that it is tied to, however indirectly."""
     if left.empty:
         return left.set_axis(left)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    positions, uids = pd.factorize(pd.concat([preferred, left, right]))
-    a, b = np.split(positions[len(preferred) :], 2)
-    _, component = connected_components(
-        coo_array((np.ones(len(a)), (a, b)), shape=(len(uids),) * 2), directed=False
-    )
-    _, first = np.unique(component, return_index=True)
-    return pd.Series(uids[first[component]], index=uids)
+    places, uids = pd.factorize(pd.concat([preferred, left, right]))
+    return pd.Series(uids[least_tied(*np.split(places[len(preferred) :], 2), len(uids))], index=uids)
 
 
 def _unique(rows: pd.DataFrame, key: str, value: str) -> pd.Series:
@@ -175,4 +196,9 @@ def _unique(rows: pd.DataFrame, key: str, value: str) -> pd.Series:
 
 
 def _replaced(uids: pd.Series, canonical: pd.Series) -> pd.Series:
-    return pd.Series(canonical.reindex(uids).array, index=uids.index, dtype="str").fillna(uids)
+    if len(canonical) > len(uids):
+        canonical = canonical[among(canonical.index, uids)]
+    if canonical.empty:
+        return uids
+    meant = canonical.astype("str").array.take(positions(uids, canonical.index), allow_fill=True)
+    return pd.Series(meant, index=uids.index).fillna(uids)

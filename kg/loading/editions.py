@@ -6,25 +6,26 @@ from dataclasses import replace
 
 import pandas as pd
 
+from kg.columns import among
 from kg.formats import count
 from kg.language import t
 from kg.loading.corrections import corrected
+from kg.loading.parts import Parts
 from kg.loading.reading import Reading
 from kg.loading.repeats import Arrival
 from kg.loading.stored import ClaimsOf
 from kg.loading.succession import edition_of
-from kg.store.connection import Store
 from kg.store.ledger import Source, in_force
 from kg.store.shelf import Shelf
 
 
 def placed(
-    store: Store, shelf: Shelf, arrivals: Sequence[Arrival], sources: Sequence[Source]
+    parts: Parts, shelf: Shelf, arrivals: Sequence[Arrival], sources: Sequence[Source]
 ) -> tuple[list[Reading], list[str]]:
     """The readings that are new, each with its id, its edition and what it corrects; and notes on these."""
     drafts, notes = _distinct(arrivals)
     along = [arrival.reading for arrival in arrivals if arrival.loaded]
-    claims = ClaimsOf(store, {each.source.id: each.claims for each in [*along, *drafts] if each.claims})
+    claims = ClaimsOf(parts, sources, {each.source.id: each.claims for each in drafts})
     others = [each for each in in_force(sources) if not any(each in arrival.replaces for arrival in arrivals)]
     # A file that comes along unchanged is still meant, so its neighbours do not correct it.
     meant = {reading.source.id for reading in along}
@@ -100,7 +101,9 @@ def _dropped_defaults(new: Source, others: Sequence[Source], claims: ClaimsOf) -
     if not old or not new.defaults_from:
         return
     was, now = (claims(source, "DefaultEvent").dropna(subset="date") for source in (old, new))
-    dropped = was.loc[~was["uid"].isin(now["uid"]) & (was["date"] >= pd.Timestamp(new.defaults_from)), "uid"]
+    dropped = was.loc[
+        ~among(was["uid"], now["uid"]) & (was["date"] >= pd.Timestamp(new.defaults_from)), "uid"
+    ]
     if len(dropped):
         firm, _, day = dropped.iloc[0].partition(":")[2].rpartition("|")
         example = t("{firm} on {day}", firm=firm, day=day)

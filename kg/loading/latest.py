@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from cypher import statement
 from kg.columns import positions
 from kg.daily.codes import bonds_of
 from kg.daily.pieces import SCHEMAS
@@ -23,7 +21,7 @@ from kg.loading.versions import same
 from kg.schema import LATEST, VALUATIONS
 from kg.store.connection import Store
 from kg.store.ledger import Shelved, Source
-from kg.store.shelf import Shelf, ids_by_code, other_codes
+from kg.store.shelf import Bonds, Shelf
 from kg.store.writer import Writer
 
 _LEVELS = ("price", "yield", "spread")
@@ -31,22 +29,6 @@ _NO_ROWS = pa.schema(
     [*SCHEMAS[VALUATIONS], ("exported", pa.timestamp("s")), ("source", pa.string())]
 ).empty_table()
 _ROWS_AT_ONCE = 1_000_000
-
-
-@dataclass(frozen=True)
-class Bonds:
-    """The bonds of the graph at one moment."""
-
-    #: Neo4j's own number for each id.
-    numbers: pd.Series
-    #: The id for each code.
-    codes: pd.Series
-
-    @classmethod
-    def read(cls, store: Store) -> "Bonds":
-        ids, numbers = store.read(statement("store/bond_ids"))[0]
-        index = pd.Index(ids, dtype="str")
-        return cls(pd.Series(numbers, index=index, dtype="int64"), ids_by_code(index, other_codes(store)))
 
 
 class Latest:

@@ -79,9 +79,11 @@ def _gaps(rows: pd.DataFrame, ended: pd.Series, ending: pd.Series, scope: Sequen
     found = pd.merge_asof(
         told, lists, on="day", by=list(scope), direction="forward", allow_exact_matches=False
     )
-    found = found.dropna(subset="next").assign(day=lambda gaps: gaps["next"]).drop_duplicates(["fact", "day"])
+    found = found.dropna(subset="next").assign(day=lambda gaps: gaps["next"])
+    # An investor's list and a firm's list of holders may both lack one stake. The first to be known ends it.
+    found = found.sort_values(["known", "rank"]).drop_duplicates(["fact", "day"])
 
-    again = rows[["fact", "day", "known", "source"]].sort_values(["day", "known", "source"])
+    again = rows.sort_values(["day", "known", "exported", "source"])[["fact", "day", "known", "source"]]
     again = again.set_axis(["fact", "day", "back", "back_source"], axis="columns").assign(
         back_day=again["day"]
     )

@@ -10,28 +10,29 @@ from pathlib import Path
 from kg.errors import InputError
 from kg.language import phrase, t
 from kg.loading import daily
-from kg.loading.change import Change, Step
+from kg.loading.change import Change
 from kg.loading.differences import Counts
 from kg.loading.editions import placed
 from kg.loading.inputs import Found, Input, Options, find_inputs
-from kg.loading.latest import Bonds
+from kg.loading.parts import Parts
 from kg.loading.placings import placings
 from kg.loading.reading import Reading, memory_for, read
 from kg.loading.recovery import carry_out, recover, undo, write_or_undo
 from kg.loading.repeats import Arrival, arrive, recognised
 from kg.loading.report import LoadReport
 from kg.loading.review import Review
+from kg.loading.steps import Step
 from kg.memory import require_room
 from kg.notes.reading import waiting
 from kg.store import cache, ledger
 from kg.store.connection import Store
 from kg.store.ledger import Source, in_force
 from kg.store.lock import locked
-from kg.store.shelf import Shelf
+from kg.store.shelf import Bonds, Shelf
 from kg.store.size import require_room_for_graph
 
-#: A change reads what all loaded files say of the firms and bonds.
-_BYTES = {"relationships": 250}
+#: A load may have to work out all aliases again. An unload may settle most of the graph.
+_LOAD_BYTES, _UNLOAD_BYTES = {"relationships": 100}, {"relationships": 250}
 
 
 def preview(given: Sequence[Input], options: Options) -> LoadReport:
@@ -53,12 +54,12 @@ def load(store: Store, given: Sequence[Input], options: Options, *, write: bool 
     inputs, notes = find_inputs(given, options)
     expected = [source for source in ledger.sources(store) if source.state in ("adding", "loaded")]
     inputs = recognised(inputs, expected)
-    require_room_for_graph(store, "Loading these files", _BYTES, memory_for(inputs, options))
+    require_room_for_graph(store, "Loading these files", _LOAD_BYTES, memory_for(inputs, options))
     arrivals = _arrivals(inputs, options, expected, notes)
     with ExitStack() as turn:
         if write:
             turn.enter_context(locked(store))
-            # Only `Change.write` changes a table of facts, and it says which.
+            # Only the `Writer` changes a table of facts, and it says which.
             turn.enter_context(cache.changing(store, "Source"))
             notes += recover(store)
         sources = ledger.sources(store) if write else expected
@@ -69,23 +70,22 @@ def load(store: Store, given: Sequence[Input], options: Options, *, write: bool 
         unchanged = [arrival.reading.source for arrival in arrivals if arrival.loaded]
         read_pieces = (some for arrival in arrivals for some in arrival.reading.pieces.values())
         shelf = Shelf(store, chain.from_iterable(read_pieces))
-        new, on_editions = placed(store, shelf, arrivals, sources)
+        parts = Parts(store)
+        new, on_editions = placed(parts, shelf, arrivals, sources)
         adding = [reading.source for reading in new]
         removing = [source for source in sources if any(source in arrival.replaces for arrival in arrivals)]
         after = in_force([source for source in sources if source not in removing] + adding)
         told = [*(arrival.reading for arrival in arrivals if arrival.loaded), *new]
-        fresh = {
-            reading.source.id: reading.claims
-            for reading in told
-            if reading.claims and reading.source in after
-        }
+        counted = [reading.source.id for reading in told if reading.claims and reading.source in after]
+        for reading in new:
+            parts.add(reading.source, reading.claims)
 
-        change = Change(store, in_force(sources), after, fresh)
+        change = Change(parts, in_force(sources), after, counted)
         accounts = [account for arrival in arrivals for account in arrival.reading.accounts]
         review = Review(change, accounts, [reading.source.id for reading in new if reading.trusted])
         steps = change.plan(review)
         for reading in new if write else ():
-            ledger.stage(store, reading.source, reading.claims)
+            parts.stage(reading.source)
             shelf.stage(reading.source)
         counts = write_or_undo(change, steps, adding, removing) if write else _planned(steps)
         counts |= daily.counted(change.before, after, unchanged)
@@ -106,7 +106,7 @@ def unload(store: Store, names: Sequence[str], *, write: bool = True) -> LoadRep
     Without ``write``, the report says what would go.
     """
     began = time.perf_counter()
-    require_room_for_graph(store, "Unloading", _BYTES)
+    require_room_for_graph(store, "Unloading", _UNLOAD_BYTES)
     with locked(store) if write else nullcontext():
         listed = [source for source in ledger.sources(store) if source.state != "staged"]
         chosen = {source.id: source for name in names for source in [_named(listed, name)]}
@@ -121,7 +121,7 @@ def unload(store: Store, names: Sequence[str], *, write: bool = True) -> LoadRep
             for each in after
             if each not in before
         ]
-        change = Change(store, before, after, {})
+        change = Change(Parts(store), before, after)
         review = Review(change)
         steps = change.plan(review)
         counts = carry_out(change, steps, [], removing) if write else _planned(steps)

@@ -12,9 +12,11 @@ import neo4j
 
 from kg.errors import CreditGraphError, StoreError
 from kg.language import joined, t
-from kg.loading.change import Change, Step
+from kg.loading.change import Change
 from kg.loading.differences import Counts
 from kg.loading.latest import Latest
+from kg.loading.parts import Parts
+from kg.loading.steps import Step, write
 from kg.store import cache, ledger
 from kg.store.connection import Store
 from kg.store.ledger import Source, in_force
@@ -34,7 +36,7 @@ def write_or_undo(
     except _FAILURES as error:
         undone = None
         with suppress(*_FAILURES):
-            undone = undo(change.store, error)
+            undone = undo(change.parts.store, error)
         if undone:
             raise StoreError(undone) from error
         raise
@@ -43,20 +45,23 @@ def write_or_undo(
 def carry_out(
     change: Change, steps: list[Step], adding: Sequence[Source], removing: Sequence[Source]
 ) -> dict[str, Counts]:
+    store = change.parts.store
     coming, going = [source.id for source in adding], [source.id for source in removing]
     bonds_change = change.resumed or any(
         step.kind == "Bond" and len(step.stale) + len(step.wanted) for step in steps
     )
-    latest = Latest(change.store, change.before, change.after, bonds_change=bonds_change)
-    ledger.move(change.store, {"adding": coming, "removing": going})
-    counts = change.write(steps)
+    latest = Latest(store, change.before, change.after, bonds_change=bonds_change)
+    ledger.move(store, {"adding": coming, "removing": going})
+    counts = write(store, steps)
     latest.write(resumed=change.resumed)
-    ledger.move(change.store, {"loaded": coming, None: going})
+    ledger.move(store, {"loaded": coming, None: going})
     if coming or going:
-        Shelf(change.store).sweep(ledger.sources(change.store), but=latest.summaries(with_earlier=not going))
+        loaded = ledger.sources(store)
+        Shelf(store).sweep(loaded, but=latest.summaries(with_earlier=not going))
+        change.tidy(loaded)
     if going:
         # What was taken out must not linger on the disk.
-        cache.clear(change.store.home)
+        cache.clear(store.home)
     return counts
 
 
@@ -91,7 +96,7 @@ def undo(store: Store, cause: Exception | None = None) -> str:
 
 def _resume(store: Store) -> None:
     adding, loaded, removing = (_in_state(store, state) for state in ("adding", "loaded", "removing"))
-    change = Change(store, in_force(loaded + removing), in_force(loaded + adding), {}, resumed=True)
+    change = Change(Parts(store), in_force(loaded + removing), in_force(loaded + adding), resumed=True)
     carry_out(change, change.plan(), adding, removing)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 
 import pandas as pd
 
@@ -29,11 +28,13 @@ class Review:
     ) -> None:
         """``trusted`` are the ids of the sources whose figures the user vouches for."""
         self._change, self._accounts = change, accounts
-        added = change.fresh.keys() - {source.id for source in change.before}
+        added = set(change.told) - {source.id for source in change.before}
         self._new = [rank for rank, source in enumerate(change.sources) if source.id in added]
         untrusted = [rank for rank in self._new if change.sources[rank].id not in trusted]
         self._doubts = Doubts([source.name for source in change.sources], self._new, untrusted, self._name)
         self._closed: dict[int, Understanding] = {}
+        #: The names that have been looked up, by uid.
+        self._known: dict[str, str] = {}
         self.notes: list[str] = []
         #: The names of the firms that were not in default before.
         self.defaulted: list[str] = []
@@ -53,29 +54,36 @@ class Review:
     def tables(self) -> list[Understanding]:
         return [self._closed.get(at) or account.closed() for at, account in enumerate(self._accounts)]
 
-    @cached_property
-    def _names(self) -> pd.Series:
-        firms = self._change.evidence("Company", self._change.sources).sort_values(["known_from", "name"])
-        firms = firms.groupby("uid")[["name", "short_name"]].last()
-        return firms["name"].fillna(firms["short_name"]).dropna()
+    def _names(self, uids: Collection[str]) -> list[str]:
+        """In alphabetical order."""
+        self._look_up([uid for uid in uids if uid not in self._known])
+        return sorted(self._known[uid] for uid in uids)
+
+    def _look_up(self, uids: list[str]) -> None:
+        self._known |= {uid: uid.partition(":")[2].rpartition("|")[2] for uid in uids}
+        if wanted := [uid for uid in uids if uid.startswith("Company:")]:
+            firms = self._change.evidence("Company", self._change.sources, pd.Series(wanted))
+            firms = firms.sort_values(["known_from", "name"]).groupby("uid")[["name", "short_name"]].last()
+            self._known |= firms["name"].fillna(firms["short_name"]).dropna().to_dict()
 
     def _name(self, uid: str) -> str:
         label, _, key = uid.partition(":")
         if label == "Statement":
             firm, _, period = key.rpartition("|")
             return f"{self._name(f'Company:{firm}')} {period}"
-        return self._names.get(uid, key.rpartition("|")[2])
+        return self._names([uid])[0]
 
     def _defaults(self, outcome: Outcome) -> Iterator[str]:
         before, after = self._change.aliases.resolve(outcome.old["head"]), outcome.new.rows["head"]
         was, now = (set(heads[heads.str.startswith("Company:")]) for heads in (before, after))
-        self.defaulted = sorted(map(self._name, now - was))
-        if cleared := sorted(map(self._name, was - now)):
+        self.defaulted = self._names(now - was)
+        if cleared := self._names(was - now):
             yield t("No longer in default: {firms}.", firms=first_few(cleared, _MOST_NAMED))
 
     def _unknown_bonds(self, outcome: Outcome) -> Iterator[str]:
         held = outcome.told["tail"].drop_duplicates()
-        issued = self._change.evidence(BOND_TERMS, self._change.after).dropna(subset="issuer")["uid"]
+        issuing = [source for source in self._change.after if "ISSUED" in source.columns]
+        issued = self._change.evidence(BOND_TERMS, issuing, held).dropna(subset="issuer")["uid"]
         codes = sorted(held[held.str.startswith("Bond:") & ~among(held, issued)].str.removeprefix("Bond:"))
         if codes:
             yield (
@@ -103,12 +111,12 @@ class Review:
         others = [source for source in self._change.after if source.kinds != ["events"]]
         firms = outcome.told["head"].drop_duplicates()
         firms = firms[firms.str.startswith("Company:") & ~firms.str.startswith(f"Company:{ISSUER_OF}")]
-        unknown = firms[~among(firms, self._change.evidence("Company", others)["uid"])]
+        unknown = firms[~among(firms, self._change.evidence("Company", others, firms)["uid"])]
         if len(unknown):
             yield t(
                 "Only news speaks of {names}. If that is another name of an issuer, join the two with a "
                 "table of renames.",
-                names=first_few(sorted(map(self._name, unknown)), 10),
+                names=first_few(self._names(unknown.tolist()), 10),
             )
 
     def _endings(self, outcome: Outcome) -> Iterator[str]:
@@ -121,7 +129,9 @@ class Review:
         was = was.assign(**{end: self._change.aliases.resolve(was[end]) for end in ("head", "tail")})
         ended = was[~among_rows(was, now, fact)]
         if len(ended):
-            pairs = [" → ".join(map(self._name, ends)) for ends in ended[["head", "tail"]].head(3).to_numpy()]
+            examples = ended[["head", "tail"]].head(3).to_numpy()
+            self._look_up(examples.ravel().tolist())
+            pairs = [" → ".join(map(self._name, ends)) for ends in examples]
             yield t(
                 "Ended: {ties}, such as {pairs}.",
                 ties=count(len(ended), LISTED[outcome.kind]),

@@ -1,61 +1,65 @@
-"""The claims of loaded files, as today's rules need them."""
+"""The claims of single files, for comparing them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from kg.facts.claims import conform
-from kg.facts.ties import lots
-from kg.schema import RELATIONS
-from kg.store import ledger
-from kg.store.connection import Store
-
-#: The claims of the files that were just read, by source id and kind.
-Fresh = Mapping[str, Mapping[str, pd.DataFrame]]
+from kg.loading.keys import day_number, owners
+from kg.loading.parts import Parts, together
+from kg.loading.rows import Circle, distinct
+from kg.store.ledger import Source
 
 
 class ClaimsOf:
-    """The claims of single sources, for comparing files. Each is read once."""
+    """Each is read once."""
 
-    def __init__(self, store: Store, fresh: Fresh) -> None:
-        self._store, self._fresh = store, fresh
+    def __init__(
+        self, parts: Parts, loaded: Sequence[Source], fresh: Mapping[str, Mapping[str, pd.DataFrame]]
+    ) -> None:
+        """``fresh`` are the claims of the files that were just read, by source id and kind."""
+        self._parts, self._loaded, self._fresh = parts, loaded, fresh
         self._read: dict[tuple[str, str], pd.DataFrame] = {}
-        self._days: dict[str, frozenset[tuple[str, pd.Timestamp]]] = {}
+        self._days: dict[str, frozenset[tuple[int, int]]] = {}
 
-    def __call__(self, source: ledger.Source, kind: str) -> pd.DataFrame:
+    def __call__(self, source: Source, kind: str) -> pd.DataFrame:
         """One kind, with every declared column."""
         if (source.id, kind) not in self._read:
-            parts = [part for _, part in claims_of(self._store, [source], kind, self._fresh)]
-            claims = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+            if source.id in self._fresh:
+                claims = self._fresh[source.id].get(kind, pd.DataFrame())
+            else:
+                parts = self._parts.of(kind, [source])
+                claims = together(kind, [(part, np.arange(len(part))) for part in parts])
             self._read[source.id, kind] = conform(kind, claims, whole=True)
         return self._read[source.id, kind]
 
-    def fund_days(self, source: ledger.Source) -> frozenset[tuple[str, pd.Timestamp]]:
-        """The funds and the days of its lists of positions."""
-        if source.id not in self._days:
+    def ties(self, source: Source, kind: str, uids: pd.Series) -> pd.DataFrame:
+        """Likewise, but perhaps only the claims that have one of ``uids`` at an end."""
+        if source.id in self._fresh:
+            return self(source, kind)
+        circle = Circle(distinct([owners(uids.drop_duplicates())]))
+        taken = [
+            (part, np.flatnonzero(circle.has(part.keys["head"]) | circle.has(part.keys["tail"])))
+            for part in self._parts.of(kind, [source])
+        ]
+        return conform(kind, together(kind, taken), whole=True)
+
+    def fund_days(self, source: Source) -> frozenset[tuple[int, int]]:
+        """The funds and the days of its lists of positions, as they are in ``kg.loading.keys``."""
+        if "HOLDS" not in source.columns:
+            return frozenset()
+        if source.id in self._fresh and source.id not in self._days:
             lists = self(source, "HOLDS")[["head", "known_from"]].drop_duplicates()
-            self._days[source.id] = frozenset(lists.itertuples(index=False, name=None))
+            days = map(day_number, lists["known_from"])
+            self._days[source.id] = frozenset(zip(owners(lists["head"]).tolist(), days, strict=True))
+        elif source.id not in self._days:
+            self._days |= {each.id: frozenset() for each in self._loaded}
+            for part in self._parts.of("HOLDS", self._loaded):
+                funds, days = part.keys["head"], part.keys["day"]
+                # Of a run of rows that are on one list, the first is enough.
+                firsts = np.append(True, (funds[1:] != funds[:-1]) | (days[1:] != days[:-1]))
+                self._days[part.source.id] |= set(
+                    zip(funds[firsts].tolist(), days[firsts].tolist(), strict=True)
+                )
         return self._days[source.id]
-
-
-def claims_of(
-    store: Store, sources: Collection[ledger.Source], kind: str, fresh: Fresh
-) -> Sequence[tuple[ledger.Source, pd.DataFrame]]:
-    """The claims of one kind, in parts, from those of ``sources`` that have any."""
-    wanted = {source.id: source for source in sources if kind in source.columns}
-    parts = [(key, fresh[key][kind]) for key in wanted if key in fresh]
-    if stored := wanted.keys() - fresh.keys():
-        parts += ledger.claims(store, stored, kind)
-    return [
-        (wanted[key], part if wanted[key].format > 1 else _from_format_1(kind, part)) for key, part in parts
-    ]
-
-
-def _from_format_1(kind: str, claims: pd.DataFrame) -> pd.DataFrame:
-    if kind == "HOLDS":
-        # Each lot carried the total of its position.
-        return claims.drop_duplicates().assign(lot=lambda rows: lots(rows["tail"]))
-    if kind in RELATIONS and (listed_by := RELATIONS[kind].listed_by):
-        in_passing = claims["weak"] | (claims["controls"].notna() if "controls" in claims else False)
-        return claims.assign(listed_by=pd.Series(listed_by, index=claims.index).mask(in_passing))
-    return claims

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from kg.columns import among_rows
+from kg.columns import among, among_rows
 from kg.errors import InputError
 from kg.language import t
 from kg.loading.lists import LISTED, subjects
@@ -45,8 +45,9 @@ def _nearest(new: Source, others: Sequence[Source]) -> list[Source]:
 
 def _verdict(kind: str, new: Source, old: Source, claims: ClaimsOf) -> _Verdict | None:
     earlier, later = sorted((old, new), key=lambda source: source.exported)
-    was, now = (_undated_lists(claims(source, kind)) for source in (earlier, later))
-    was = was[subjects(was).isin(subjects(now)) & ~(was["end"] <= pd.Timestamp(later.exported))]
+    now = _undated_lists(claims(later, kind))
+    was = _undated_lists(claims.ties(earlier, kind, subjects(now)))
+    was = was[among(subjects(was), subjects(now)) & ~(was["end"] <= pd.Timestamp(later.exported))]
     if was.empty:
         return None
     tie = [name for name in ("head", *RELATIONS[kind].key, "since") if name != "serial"]

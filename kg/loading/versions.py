@@ -71,6 +71,8 @@ def in_force_on(edges: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
 def settle_nodes(claims: pd.DataFrame) -> pd.DataFrame:
     """A node for each ``uid`` with its newest values; ``history`` holds the earlier ones that differ."""
     versions = _versions(claims, ["uid"])
+    if versions["until"].isna().all():
+        return versions.drop(columns="until").assign(history=pd.Series(dtype="str"))
     nodes = versions[versions["until"].isna()].drop(columns="until").set_index("uid")
     earlier = versions[versions["until"].notna()].set_index("uid")
     first = earlier[~earlier.index.duplicated()]
@@ -102,6 +104,8 @@ def _versions(claims: pd.DataFrame, key: Sequence[str]) -> pd.DataFrame:
     fact = claims.groupby(list(key), dropna=False, sort=False).ngroup().to_numpy()
     repeated = np.bincount(fact)[fact] > 1
     lone = claims.loc[~repeated, columns]
+    if not repeated.any():
+        return lone.assign(until=pd.Series(index=lone.index, dtype="datetime64[s]")).reset_index(drop=True)
     rivals = claims[repeated].assign(fact=fact[repeated]).sort_values(_ORDER)
     origins = rivals.drop_duplicates("fact")
 

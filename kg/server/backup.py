@@ -66,6 +66,7 @@ def restore(server: LocalServer, path: Path, *, replace: bool) -> dict[str, obje
             (staged.home / _DUMP).unlink()
             server.stop()
             cache.clear(server.home)
+            shutil.rmtree(server.home / folders.CLAIMS, ignore_errors=True)
             folders.finish_restore(server.home)
             folders.commit_restore(server.home, staged.home)
     return {"restored": str(path), "home": str(server.home)}

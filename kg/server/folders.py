@@ -20,6 +20,8 @@ UNCHECKED = Path("neo4j/unchecked")
 RUNS = Path("runs")
 #: The files that the user edits.
 SETTINGS = Path("settings")
+#: Copies of what Neo4j keeps of the files.
+CLAIMS = Path("claims")
 #: A restored workspace, whose parts are on their way in.
 INCOMING = Path("restoring")
 

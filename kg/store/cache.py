@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import secrets
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ import pyarrow as pa
 from filelock import FileLock
 
 from cypher import statement
+from kg.store import arrows
 from kg.store.connection import Mark, Store
 
 if TYPE_CHECKING:
@@ -29,16 +30,6 @@ T = TypeVar("T")
 
 #: How many entries of one name stay, such as those of different days.
 _KEPT = 3
-#: When the code last changed. An upgrade may work a table out differently.
-_CODE_DATE = max(
-    path.stat().st_mtime
-    for name in ("kg", "risk")
-    for path in (Path(__file__).parents[2] / name).rglob("*.py")
-)
-
-
-#: What had been declared by the last mark that was seen.
-_declared: dict[Mark, neo4j.Record] = {}
 
 
 class Version(NamedTuple):
@@ -46,6 +37,35 @@ class Version(NamedTuple):
 
     undeclared: str
     declared: str
+
+
+class Stamps(NamedTuple):
+    """One moment of the graph: a digest of the undeclared commits, and each table's ``name=stamp``."""
+
+    undeclared: str
+    changes: list[str]
+
+    def version(self, reads: Collection[str] | None) -> Version:
+        read = [stamp for stamp in self.changes if reads is None or stamp.partition("=")[0] in reads]
+        return Version(self.undeclared, digest(sorted(read)))
+
+    def folder(self, home: Path) -> Path:
+        return home / "cache" / self.undeclared
+
+
+class Entry(NamedTuple):
+    """What is kept. It depends on its ``key`` and on the tables that it ``reads``, by default all."""
+
+    name: str
+    key: object = None
+    reads: Collection[str] | None = None
+
+    def file(self, declared: str) -> str:
+        return f"{self.name}.{declared}.{digest(self.key)}.arrow"
+
+
+#: The stamps at the last mark that was seen.
+_seen: dict[Mark, Stamps] = {}
 
 
 @dataclass(frozen=True)
@@ -70,17 +90,33 @@ def frames(
 
     If it ``reads`` only some labels and relationship types, it outlives changes to the others.
     """
-    return _kept(store, name, key, reads, make, pa.Table.from_pandas, pa.Table.to_pandas)
+    return kept(store, stamps(store), Entry(name, key, reads), make, pa.Table.from_pandas, pa.Table.to_pandas)
 
 
-def table(store: Store, name: str, make: Callable[[], pa.Table]) -> pa.Table:
+def table(
+    store: Store, name: str, make: Callable[[], pa.Table], *, reads: Collection[str] | None = None
+) -> pa.Table:
     """Likewise for one Arrow table, which is read without pandas."""
-    return _kept(store, name, None, None, lambda: {name: make()}, lambda made: made, lambda read: read)[name]
+    entry = Entry(name, None, reads)
+    return kept(store, stamps(store), entry, lambda: {name: make()}, lambda made: made, lambda read: read)[
+        name
+    ]
 
 
 def declare(tx: neo4j.ManagedTransaction, *tables: str) -> None:
     """Say, once in a transaction, that it changes the facts of only these labels and relationship types."""
     tx.run(statement("store/declare"), tables=list(tables), stamp=secrets.token_hex(8)).consume()
+
+
+def introduce(store: Store, names: Collection[str]) -> None:
+    """Under the writers' lock, before the first use of properties, which would otherwise empty the cache."""
+
+    def work(tx: neo4j.ManagedTransaction) -> None:
+        tx.run(statement("store/introduce"), names=sorted(set(names))).consume()
+        declare(tx)
+
+    if in_use(store.home):
+        store.transact(work, write=True)
 
 
 @contextmanager
@@ -91,7 +127,7 @@ def changing(store: Store, *tables: str) -> Iterator[None]:
     if isinstance(outer, _Declaring):
         store.fence = _Declaring(outer.fence, tables)
     # Transactions that declare commit one at a time, which a first load has no reason to wait for.
-    elif any((store.home / "cache").glob("*/")):
+    elif in_use(store.home):
         store.fence = _Declaring(outer, tables)
     try:
         yield
@@ -101,18 +137,26 @@ def changing(store: Store, *tables: str) -> Iterator[None]:
 
 def version(store: Store, reads: Collection[str] | None = None) -> Version | None:
     """What stays equal while the facts do, or those that are read. None if that cannot be known."""
+    now = stamps(store)
+    return now.version(reads) if now else None
+
+
+def stamps(store: Store) -> Stamps | None:
     if (mark := store.mark()) is None:
         return None
-    if (declared := _declared.get(mark)) is None:
+    if (found := _seen.get(mark)) is None:
         # This read waits for the marked commit. If the mark then stands, both tell of the same moment.
-        declared = store.read(statement("store/declared"))[0]
+        count, changes = store.read(statement("store/declared"))[0]
         if store.mark() != mark:
             return None
-        _declared.clear()
-        _declared[mark] = declared
-    count, changes = declared
-    stamps = [stamp for stamp in changes if reads is None or stamp.partition("=")[0] in reads]
-    return Version(_digest(mark.server, mark.transaction - count, _CODE_DATE), _digest(sorted(stamps)))
+        found = Stamps(digest(mark.server, mark.transaction - count, arrows.CODE_DATE), changes)
+        _seen.clear()
+        _seen[mark] = found
+    return found
+
+
+def in_use(home: Path) -> bool:
+    return any((home / "cache").glob("*/"))
 
 
 def clear(home: Path, *, but: Path | None = None) -> None:
@@ -121,63 +165,38 @@ def clear(home: Path, *, but: Path | None = None) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _kept(
+def kept(
     store: Store,
-    name: str,
-    key: object,
-    reads: Collection[str] | None,
+    stamps: Stamps | None,
+    entry: Entry,
     make: Callable[[], Mapping[str, T]],
     to_arrow: Callable[[T], pa.Table],
     from_arrow: Callable[[pa.Table], T],
 ) -> Mapping[str, T]:
-    if (now := version(store, reads)) is None:
+    """``entry`` as it was kept at the moment of ``stamps``, or else what ``make`` gives."""
+    if stamps is None:
         return make()
-    folder = store.home / "cache" / now.undeclared
-    path = folder / f"{name}.{now.declared}.{_digest(key)}.arrow"
+    now, folder = stamps.version(entry.reads), stamps.folder(store.home)
+    path = folder / entry.file(now.declared)
     # Two processes that want one entry take turns, so that the work and its memory are needed once.
-    with FileLock(folder.parent / f"{name}.lock"):
+    with FileLock(folder.parent / f"{entry.name}.lock"):
         with suppress(FileNotFoundError):
-            return {title: from_arrow(found) for title, found in _read(path).items()}
+            return {title: from_arrow(found) for title, found in arrows.read(path).items()}
         made = make()
-        if version(store, reads) == now:
+        if version(store, entry.reads) == now:
             clear(store.home, but=folder)
             # With a full disk, the answer is still good.
             with suppress(OSError):
-                _write(path, ((title, to_arrow(part)) for title, part in made.items()))
-                _thin_out(folder, name, now)
+                arrows.write(path, ((title, to_arrow(part)) for title, part in made.items()))
+                _thin_out(folder, entry.name, now)
         return made
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
 def _thin_out(folder: Path, name: str, now: Version) -> None:
     entries = sorted(folder.glob(f"{name}.*.arrow"), key=lambda file: file.stat().st_mtime)
     newest = [file for file in entries if now.declared in file.name][-_KEPT:]
-    for old in set(entries) - set(newest):
-        old.unlink()
-
-
-def _read(path: Path) -> dict[str, pa.Table]:
-    tables = {}
-    with pa.memory_map(str(path)) as file:
-        while file.tell() < file.size():
-            found = pa.ipc.open_stream(file).read_all()
-            tables[found.schema.metadata[b"title"].decode()] = found
-    return tables
-
-
-def _write(path: Path, tables: Iterable[tuple[str, pa.Table]]) -> None:
-    """One Arrow stream after another, in a file that appears whole or not at all."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_suffix(".draft")
-    try:
-        with pa.OSFile(str(draft), "wb") as file:
-            for title, part in tables:
-                schema = part.schema.with_metadata({**(part.schema.metadata or {}), b"title": title})
-                with pa.ipc.new_stream(file, schema) as stream:
-                    stream.write_table(part)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+    arrows.delete(set(entries) - set(newest))

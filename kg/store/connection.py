@@ -83,9 +83,20 @@ class Store:
                 self.close()
                 self._open()
                 result = self._attempt(fenced, write)
-        if write:
-            self._keep_receipt()
+        # The holder of the writers' lock keeps one receipt, for all its writes.
+        if write and not self.fence:
+            self.keep_receipt()
         return result
+
+    def keep_receipt(self) -> None:
+        """Note how far the local server's commits have come, so that its next start can be checked."""
+        if not self._server:
+            return
+        # The commit stands whatever happens here, and an older receipt is still true.
+        with suppress(OSError, exceptions.DriverError, exceptions.Neo4jError), self._local.locked():
+            if alive(self._server):
+                with self._driver.session(database=self.address.database) as session:
+                    Receipt.of(session).write(self.home / folders.RECEIPT)
 
     def mark(self) -> Mark | None:
         """What changes with each commit by any client, and with each start of the local server.
@@ -190,19 +201,11 @@ class Store:
                 raise
             return self._attempt(work, write, tries - 1)
 
-    def _keep_receipt(self) -> None:
-        """Note how far the local server's commits have come, so that its next start can be checked."""
-        if not self._server:
-            return
-        # The commit stands whatever happens here, and an older receipt is still true.
-        with suppress(OSError, exceptions.DriverError, exceptions.Neo4jError), self._local.locked():
-            if alive(self._server):
-                with self._driver.session(database=self.address.database) as session:
-                    Receipt.of(session).write(self.home / folders.RECEIPT)
-
     def _open(self) -> None:
         self.address = self._external or self._local.start()
         self._server = None if self._external else self._local.process()
+        #: Whether this connection has seen to our indexes.
+        self.indexed = False
         try:
             if not self.address.uri.startswith(("bolt", "neo4j")):
                 raise ValueError("not a Bolt address")

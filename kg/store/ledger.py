@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from io import BytesIO
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from uuid import uuid4
 
 import neo4j
 
@@ -22,6 +23,7 @@ from kg.values import native
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ Edition = Literal["correction", "complete", "part", "addition"]
 UNNAMED = "DataFrame"
 EMPTY = phrase("The graph is empty. Load your files with `kg load PATH`, or try `kg demo`.")
 _PART_ROWS = 250_000
+_BYTES_AT_ONCE = 4_000_000
 _AS_JSON = ("columns", "findings", "pieces")
 
 
@@ -156,43 +159,50 @@ def _with_first_default(store: Store, source: Source) -> Source:
     """Format 1 recorded only where a list of defaults ends. Its claims show where it begins."""
     if source.defaults_from or not source.defaults_until:
         return source
-    days = [part["date"].min().date() for _, part in claims(store, [source.id], "DefaultEvent")]
+    import pandas as pd
+
+    parts = (pd.read_parquet(BytesIO(row["data"])) for row in claims(store, [source.id], "DefaultEvent"))
+    days = [part["date"].min().date() for part in parts]
     return replace(source, defaults_from=min(days, default=None))
 
 
-def stage(store: Store, source: Source, claims: Mapping[str, "pd.DataFrame"]) -> None:
-    """Store a source and its claims without changing the graph."""
-    texts = {name: json.dumps(getattr(source, name)) for name in _AS_JSON}
-    store.write(statement("store/put_source"), source=asdict(source) | texts)
-    for kind, frame in claims.items():
-        for start in range(0, len(frame), _PART_ROWS):
-            data = frame.iloc[start : start + _PART_ROWS].to_parquet(compression="zstd", index=False)
-            store.write(statement("store/put_claims"), id=source.id, kind=kind, data=data)
+def part_uid() -> str:
+    """A part never changes, and no other has had its uid."""
+    return f"Claims:{uuid4()}"
 
 
-def claims(store: Store, ids: Collection[str], kind: str) -> Iterator[tuple[str, "pd.DataFrame"]]:
-    """The stored parts of one kind of claim, each with its source's id."""
-    import pandas as pd
-
-    for row in store.read(statement("store/claims"), ids=list(ids), kinds=[kind]):
-        yield row["id"], pd.read_parquet(BytesIO(row["data"]))
-
-
-def claims_together(store: Store, ranks: Mapping[str, int], kind: str) -> Iterator["pd.DataFrame"]:
-    """One kind of claim of many sources, each with the ``rank`` of its source's id.
-
-    Parts with the same columns become one frame, since a year of daily files has hundreds of small ones.
-    """
+def cut(claims: "pd.DataFrame") -> Iterator[tuple[str, "pa.Table"]]:
+    """One kind of claim in the parts in which it is stored, each with a new uid."""
     import pyarrow as pa
+
+    table = pa.Table.from_pandas(claims, preserve_index=False, nthreads=1)
+    for start in range(0, len(table), _PART_ROWS):
+        yield part_uid(), table.slice(start, _PART_ROWS)
+
+
+def stage(store: Store, source: Source, parts: Iterable[tuple[str, str, "pa.Table"]]) -> None:
+    """Store a source without changing the graph. Each part has its kind, its uid and its claims."""
     import pyarrow.parquet as pq
 
-    alike: dict[pa.Schema, list[pa.Table]] = {}
-    for row in store.read(statement("store/claims"), ids=list(ranks), kinds=[kind]):
-        part = pq.ParquetFile(pa.BufferReader(row["data"])).read(use_threads=False)
-        part = part.append_column("rank", pa.repeat(ranks[row["id"]], len(part)))
-        alike.setdefault(part.schema.remove_metadata(), []).append(part)
-    while alike:
-        yield pa.concat_tables(alike.popitem()[1]).to_pandas()
+    texts = {name: json.dumps(getattr(source, name)) for name in _AS_JSON}
+    store.write(statement("store/put_source"), source=asdict(source) | texts)
+    waiting: list[dict[str, Any]] = []
+    for kind, uid, table in parts:
+        if sum(len(part["data"]) for part in waiting) > _BYTES_AT_ONCE:
+            store.write(statement("store/put_claims"), id=source.id, parts=waiting)
+            waiting = []
+        pq.write_table(table, data := BytesIO(), compression="zstd")
+        waiting.append({"uid": uid, "kind": kind, "data": data.getvalue()})
+    if waiting:
+        store.write(statement("store/put_claims"), id=source.id, parts=waiting)
+
+
+def claims(store: Store, ids: Collection[str], kind: str, but: Collection[str] = ()) -> list[neo4j.Record]:
+    """The ``uid``, the source's ``id`` and the Parquet ``data`` of each stored part of one kind.
+
+    The parts whose uids are in ``but`` come without their data.
+    """
+    return store.read(statement("store/claims"), ids=list(ids), kind=kind, but=list(but))
 
 
 def move(store: Store, changes: Mapping[State | None, Collection[str]]) -> None:
@@ -200,9 +210,9 @@ def move(store: Store, changes: Mapping[State | None, Collection[str]]) -> None:
 
     def work(tx: neo4j.ManagedTransaction) -> None:
         for state, ids in changes.items():
-            tx.run(
-                statement("store/set_state" if state else "store/drop_sources"), ids=list(ids), state=state
-            )
+            if ids:
+                text = statement("store/set_state" if state else "store/drop_sources")
+                tx.run(text, ids=list(ids), state=state)
         revise(tx)
 
     if any(changes.values()):

@@ -46,9 +46,12 @@ def locked(store: Store) -> Iterator[None]:
                 # A lost connection or an ended transaction has released the lock already.
                 with suppress(DriverError, Neo4jError):
                     session.close()
+                store.keep_receipt()
         # After a first load, since an index is built faster in one go than node by node.
-        for name in ("company_index", "bond_index"):
-            store.write(statement(f"store/{name}"))
+        if not store.indexed:
+            for name in ("company_index", "bond_index", "position_index", "run_names"):
+                store.write(statement(f"store/{name}"))
+            store.indexed = True
 
 
 class _Fence:

@@ -6,6 +6,7 @@ A copy cannot go stale, since other contents have another name. The folder may b
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from cypher import statement
 from kg.daily.pieces import Piece
 from kg.errors import StoreError
 from kg.language import t
+from kg.store import arrows, ledger
 from kg.store.connection import Store
 from kg.store.ledger import Shelved, Source
+from kg.store.reader import Reader
 
 FOLDER = "daily"
 
@@ -55,9 +58,8 @@ class Shelf:
         """Store the pieces of a source that is staged."""
         for entry in source.pieces:
             data = self._data[entry.digest]
-            self._store.write(
-                statement("store/put_claims"), id=source.id, kind=entry.key, data=data.to_pybytes()
-            )
+            part = {"uid": ledger.part_uid(), "kind": entry.key, "data": data.to_pybytes()}
+            self._store.write(statement("store/put_claims"), id=source.id, parts=[part])
             self.keep(f"{entry.digest}.parquet", data)
 
     def keep(self, name: str, data: pa.Buffer) -> None:
@@ -72,10 +74,7 @@ class Shelf:
         """Delete all but the pieces of ``sources``. What was taken out must not linger on the disk."""
         kept = {f"{entry.digest}.parquet" for source in sources for entry in source.pieces}
         kept |= {path.name for path in but}
-        for path in (path for path in self.folder.glob("*") if path.name not in kept):
-            # Windows deletes no file that another process has open. The next sweep will.
-            with suppress(OSError):
-                path.unlink()
+        arrows.delete(path for path in self.folder.glob("*") if path.name not in kept)
 
     def _copy(self, entry: Shelved) -> pa.Buffer | None:
         """Mapped and not read, so that a snapshot costs nothing for its prices and outlives an unload."""
@@ -84,7 +83,7 @@ class Shelf:
         return None
 
     def _fetched(self, source: Source, entry: Shelved) -> pa.Buffer:
-        rows = self._store.read(statement("store/claims"), ids=[source.id], kinds=[entry.key])
+        rows = ledger.claims(self._store, [source.id], entry.key)
         if not rows:
             raise StoreError(
                 t(
@@ -97,11 +96,21 @@ class Shelf:
         return self._copy(entry) or data
 
 
-def other_codes(store: Store) -> pd.DataFrame:
-    """Each ``code`` of a bond that is not its ``id``."""
-    codes, ids = store.read(statement("store/bond_codes"))[0]
-    return pd.DataFrame({"code": codes, "id": ids}, dtype="str")
+@dataclass(frozen=True)
+class Bonds:
+    """The bonds of the graph at one moment."""
 
+    #: Neo4j's own number for each id.
+    numbers: pd.Series
+    #: The id for each code, such as those of a bond's other listings.
+    codes: pd.Series
 
-def ids_by_code(ids: pd.Index, others: pd.DataFrame) -> pd.Series:
-    return pd.concat([ids.to_series(), others.set_index("code")["id"]])
+    @classmethod
+    def read(cls, store: Store) -> "Bonds":
+        bonds = Reader(store).nodes("Bond", {"codes": "texts"}, "codes")
+        ids, codes = pd.Index(bonds["id"].to_pandas()).rename(None), bonds["codes"].combine_chunks()
+        listed = pd.Series(
+            ids[codes.value_parent_indices().to_numpy()], index=pd.Index(codes.flatten().to_pandas())
+        )
+        others = listed[listed.index != listed.array]
+        return cls(pd.Series(bonds["number"].to_numpy(), index=ids), pd.concat([ids.to_series(), others]))

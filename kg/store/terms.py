@@ -26,7 +26,9 @@ def earlier_terms(store: Store, day: date, terms: Sequence[str]) -> dict[str, di
 
     from kg.store import cache
 
-    versions = cache.table(store, f"bond-terms.{'.'.join(terms)}", lambda: _versions(store, terms))
+    versions = cache.table(
+        store, f"bond-terms-{'-'.join(terms)}", lambda: _versions(store, terms), reads=["Bond"]
+    )
     then = versions.filter((pc.field("start") <= day) & (pc.field("until") > day))
     return {row["uid"]: {term: row[term] for term in terms} for row in then.to_pylist()}
 

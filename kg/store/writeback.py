@@ -75,6 +75,7 @@ def write_back(
         cache.declare(tx)
 
     with locked(store):
+        cache.introduce(store, [*node, *names, f"{name}_run"] if name else node)
         store.transact(work, write=True)
 
 

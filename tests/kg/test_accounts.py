@@ -190,7 +190,8 @@ def wedged(graph, tmp_path):
         kind: frame.replace("Company:白泽公司", "Company:" + "长" * 3000)
         for kind, frame in reading.claims.items()
     }
-    ledger.stage(graph.store, replace(reading.source, id="long", format=1), claims)
+    parts = [(kind, *part) for kind, frame in claims.items() for part in ledger.cut(frame)]
+    ledger.stage(graph.store, replace(reading.source, id="long", format=1), parts)
     ledger.move(graph.store, {"adding": ["long"]})
     return graph, before
 

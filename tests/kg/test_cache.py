@@ -11,7 +11,7 @@ FIRMS = pd.DataFrame({"name": ["a", "b"], "province": ["North", "South"]})
 def test_a_kept_history_is_the_one_that_was_read(market, monkeypatch):
     cache.clear(market.store.home)
     read = market.history()
-    monkeypatch.delattr(Reader, "nodes")
+    assert not fetched(market, monkeypatch)
     kept = market.history()
     for label, frame in read.nodes.items():
         pd.testing.assert_frame_equal(kept.nodes[label], frame)
@@ -33,16 +33,20 @@ def test_another_clients_edit_is_seen_at_once(graph):
 
 
 def fetched(graph, monkeypatch):
-    """The tables that the history now has to read from Neo4j."""
-    names, fetch = [], Reader._fetch
+    """How many rows of each table the history now has to read from Neo4j."""
+    counts, fetch = {}, Reader._fetch
+
+    def counted(reader, name, *given):
+        counts[name] = len(rows := fetch(reader, name, *given))
+        return rows
+
     with monkeypatch.context() as patch:
-        patch.setattr(Reader, "_fetch", lambda self, *given: names.append(given[0]) or fetch(self, *given))
-        history = graph.history()
-    frames = {**history.nodes, **{kind.relation: rows for kind, rows in history.edges.items() if len(rows)}}
-    return {name for name in names if len(frames.get(name, ()))}
+        patch.setattr(Reader, "_fetch", counted)
+        graph.history()
+    return {name: count for name, count in counts.items() if count}
 
 
-def test_a_load_costs_only_its_tables_and_a_write_back_none(graph, monkeypatch):
+def test_a_load_costs_only_its_rows_and_a_write_back_none(graph, monkeypatch):
     def morning(day):
         graph.load(pd.DataFrame({"company": ["a"], "date": [day], "rating": "AA", "agency": "X"}))
         loaded = fetched(graph, monkeypatch)
@@ -52,10 +56,31 @@ def test_a_load_costs_only_its_tables_and_a_write_back_none(graph, monkeypatch):
     graph.load(FIRMS)
     # The first use of a property's name is a commit of Neo4j's own.
     morning("2020-01-01"), morning("2020-01-02")
-    assert morning("2020-01-03") == ({"RATED"}, set())
+    assert morning("2020-01-03") == ({"RATED": 1}, {})
     kept = graph.history().fingerprint()
     cache.clear(graph.home)
     assert graph.history().fingerprint() == kept
+
+
+def test_a_write_back_with_new_names_keeps_the_cache(graph, monkeypatch):
+    graph.load(FIRMS)
+    graph.history()
+    graph.write_back({"id": "run", "never_used": 1, "nor_this": 2}, "pd", {"Company": pd.Series({"a": 0.1})})
+    assert not fetched(graph, monkeypatch)
+
+
+def test_what_a_correction_takes_out_leaves_the_kept_tables(graph, monkeypatch):
+    def load(*names):
+        firms = pd.DataFrame({"name": [*"abcdefgh", *names], "province": "North"})
+        firms.attrs["name"] = "firms.csv"
+        graph.load(firms)
+
+    load("wrong")
+    graph.history()
+    load("right")
+    load("right", "added")
+    assert fetched(graph, monkeypatch) == {"Company": 2, "LOCATED_IN": 2}
+    assert list(graph.snapshot().relation("LOCATED_IN")["head"]) == sorted([*"abcdefgh", "added", "right"])
 
 
 def test_an_edit_in_the_midst_of_declared_writes_is_seen(graph):
