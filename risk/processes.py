@@ -21,7 +21,7 @@ def process_group(device: str) -> Iterator[str]:
     from embeddings.device import choose
 
     on_cuda = choose(device).type == "cuda"
-    dist.init_process_group("nccl" if on_cuda else "gloo")
+    dist.init_process_group("nccl" if on_cuda and dist.is_nccl_available() else "gloo")
     try:
         yield f"cuda:{os.environ['LOCAL_RANK']}" if on_cuda else device
     finally:

@@ -1,11 +1,17 @@
 """The Java processes that run Neo4j."""
 
 import os
+import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 
 import psutil
+
+from kg import system
+from kg.errors import ServerError
+from kg.language import t
+from kg.memory import total_memory
 
 _STOP_SECONDS = 120
 
@@ -20,14 +26,30 @@ def command(arguments: Sequence[str]) -> list[str]:
     options = [
         f"-Xmx{heap}",
         "-XX:+UseParallelGC",
-        "-Dfile.encoding=UTF-8",
+        *(f"-D{stream}.encoding=UTF-8" for stream in ("file", "stdout", "stderr")),
         *opened,
     ]
-    return [str(JAVA), *options, "-cp", str(jar_folder() / "*"), *arguments]
+    words = [str(JAVA), *options, "-cp", str(jar_folder() / "*"), *arguments]
+    if system.IS_WINDOWS:
+        _require_code_page(words)
+    return words
+
+
+def _require_code_page(words: Sequence[str]) -> None:
+    """Java reads its command line in Windows's code page, so an English Windows garbles a Chinese folder."""
+    for word in words:
+        if word.encode("mbcs", "replace").decode("mbcs") != word:
+            raise ServerError(
+                t(
+                    "Java cannot read the path {path} on a Windows of this language. Keep creditgraph, "
+                    "KG_HOME and KG_CACHE in folders whose names are in plain English letters.",
+                    path=word.removeprefix("@").rpartition("=")[2],
+                )
+            )
 
 
 def memory_mb() -> int:
-    return psutil.virtual_memory().total >> 20
+    return total_memory() >> 20
 
 
 def alive(process: psutil.Process) -> bool:
@@ -44,7 +66,7 @@ def end(process: psutil.Process, *, cleanly: bool) -> None:
     deadline = time.monotonic() + _STOP_SECONDS
     with suppress(psutil.NoSuchProcess):
         if cleanly:
-            process.terminate()
+            system.interrupt(process.pid, signal.SIGTERM)
         while alive(process):
             if not cleanly or time.monotonic() > deadline:
                 process.kill()

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from filelock import FileLock
 
+from kg import system
 from kg.errors import ServerError
 from kg.language import t
 from kg.server import folders, integrity, java
@@ -130,7 +131,7 @@ class LocalServer:
                 env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self._config.parent)},
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                text=True,
+                encoding="utf-8",
                 errors="replace",
             )
         if done.returncode:
@@ -170,15 +171,7 @@ class LocalServer:
             self._make_password()
         self._configure(extra_settings)
         (self.home / folders.UNCHECKED).touch()
-        with self.log_file.open("wb") as console:
-            return psutil.Popen(
-                command,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=console,
-                start_new_session=True,
-            )
+        return system.start_apart(command, self.folder, self.log_file)
 
     def _make_password(self) -> None:
         if any((self.home / part).exists() for part in folders.USERS):
@@ -193,28 +186,28 @@ class LocalServer:
         password = secrets.token_hex(16)
         self.admin("dbms", "set-initial-password", password)
         draft = self.password_file.with_suffix(".new")
-        draft.touch(mode=0o600)
+        system.create_private(draft)
         draft.write_text(password)
         draft.replace(self.password_file)
 
     def _configure(self, extra_settings: str = "") -> None:
         self._config.parent.mkdir(exist_ok=True)
-        settings = (files(__package__) / "neo4j.conf").read_text()
+        settings = (files(__package__) / "neo4j.conf").read_text("utf-8")
         settings = settings.format(port=_free_port(self._port()), page_cache=min(java.memory_mb() // 8, 1024))
         if (own := self._config.with_name("user.conf")).exists():
-            settings += own.read_text()
+            settings += own.read_text("utf-8-sig")
         settings += f"\n{extra_settings}"
         # Neo4j refuses a setting that is given twice, so the user's line replaces ours.
         lines = {line.partition("=")[0].strip(): line for line in settings.splitlines()}
-        self._config.write_text("\n".join(lines.values()) + "\n")
+        self._config.write_text("\n".join(lines.values()) + "\n", "utf-8")
 
     def _port(self) -> int:
-        text = self._config.read_text() if self._config.exists() else ""
+        text = self._config.read_text("utf-8") if self._config.exists() else ""
         found = re.search(r"server\.bolt\.listen_address=.*:(\d+)", text)
         return int(found[1]) if found else 0
 
     def _console(self) -> str:
-        return self.log_file.read_text(errors="replace")
+        return self.log_file.read_text("utf-8", errors="replace")
 
     def _ready(self, process: psutil.Process) -> bool:
         deadline = time.monotonic() + _START_SECONDS

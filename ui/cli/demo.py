@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
 import shutil
-import sys
+import subprocess
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,6 +17,7 @@ from kg.errors import InputError
 from kg.language import t
 from ui.cli.output import Json, emit
 from ui.cli.ui import LOOPBACK, Browser, Port
+from ui.cli.ui import ui as open_explorer
 from ui.programs import command_line
 
 if TYPE_CHECKING:
@@ -55,17 +55,19 @@ def demo(
         with kg.connect() as graph:
             emit(_next_morning(graph), as_json, _how_to_load)
         return
-    if ui:
-        from ui.explorer.server import check_address
+    if not ui:
+        with kg.connect() as graph:
+            _load(graph, firms, seed)
+            emit(_train(graph), as_json, _report)
+        return
+    from ui.explorer.server import check_address
 
-        check_address(LOOPBACK, port)
-    with kg.connect() as graph:
-        _load(graph, firms, seed)
-        emit(_train(graph), as_json, _report)
-    if ui:
-        # A fresh process, which gives back the memory that training took.
-        options = [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
-        os.execv(sys.executable, command_line("kg", "ui", *options))
+    check_address(LOOPBACK, port)
+    # A process of its own gives back the memory that training takes.
+    options = ["--no-ui", f"--firms={firms}", f"--seed={seed}", *["--json"] * as_json]
+    if status := subprocess.call(command_line("kg", "demo", *options)):
+        raise typer.Exit(status)
+    open_explorer(port=port, browser=browser)
 
 
 def _load(graph: Graph, firms: int, seed: int) -> None:

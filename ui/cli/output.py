@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import json
 import logging
 import sys
@@ -98,6 +99,10 @@ def run(app: typer.Typer) -> None:
     gc.set_threshold(5_000)
     # Nor need it take them apart at the end, which with torch is over a second.
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write a redirected stream in its code page, which lacks most names or all of them.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     handler = logging.StreamHandler(sys.stderr)
     loggers = [logging.getLogger(package) for package in ("kg", "embeddings", "gnn", "risk", "ui")]
     for logger in loggers:

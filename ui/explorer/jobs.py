@@ -5,10 +5,13 @@ import signal
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+import psutil
 import streamlit as st
 
+from kg import system
 from kg.language import phrase, retold, speaking, t
 from ui.explorer import advice, blocks
 from ui.explorer.words import page_language
@@ -25,8 +28,6 @@ _TITLES = {
     ("kg", "demo"): phrase("Making the generated market"),
     (): phrase("The job"),
 }
-#: An interrupt lets a command roll back and tidy up. Windows has none to send.
-_INTERRUPT = signal.SIGINT if os.name == "posix" else signal.SIGTERM
 _SECONDS_TO_STOP = 10
 
 
@@ -53,9 +54,11 @@ class _Job:
 
     def stop(self) -> None:
         """Ask it to end, and end it if a library keeps it from hearing that."""
-        if not self.stopped:
+        if not self.stopped and self.status is None:
             self.stopped = True
-            self.process.send_signal(_INTERRUPT)
+            # An interrupt lets a command roll back and tidy up.
+            with suppress(psutil.NoSuchProcess):
+                system.interrupt(self.process.pid, signal.SIGINT)
             deadline = threading.Timer(_SECONDS_TO_STOP, self.process.kill)
             deadline.daemon = True
             deadline.start()
@@ -90,6 +93,7 @@ def start(program: str, *arguments: str) -> None:
             encoding="utf-8",
             errors="replace",
             env=os.environ | {"KG_LANGUAGE": page_language()},
+            creationflags=system.OWN_CONSOLE,
         )
         _latest[:] = [_Job((program, *arguments), process, page_language())]
         threading.Thread(target=_latest[0].follow, daemon=True).start()
