@@ -34,7 +34,7 @@ class Step:
     def least(cls, kind: str, difference: Difference, counts: Counts) -> "Step":
         """For a graph that has exactly the old rows."""
         unmatched = difference.unmatched()
-        if kind != "HOLDS":
+        if kind != "HOLDS" or not unmatched.any():
             rewritten = difference.sharing(ends_of(kind), unmatched & difference.is_old)
             return cls(kind, *difference.split(rewritten | unmatched), counts)
         position = ["head", "tail", "known_from"]
