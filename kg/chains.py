@@ -13,6 +13,7 @@ from kg.library import lookup, resolve, why_cut
 from kg.schema import ALWAYS
 from kg.search import Named
 from kg.store.connection import Store
+from kg.store.terms import earlier_names
 from kg.totals import Size
 
 if TYPE_CHECKING:
@@ -178,6 +179,7 @@ def chains(
     )
     records = store.read(lookup("default_chain").text, **values)
     names = {record["uid"]: record["name"] or record["uid"].partition(":")[2] for record in records}
+    names |= {uid: called.then for uid, called in earlier_names(store, values["as_of"]).items()}
     parties: dict[str, Party] = {}
     steps: list[Step] = []
     for record in records:

@@ -29,7 +29,7 @@ from kg.parameters import Parameter, declared
 from kg.search import find
 from kg.store import guard
 from kg.store.connection import Store
-from kg.store.terms import TERMS, earlier_terms
+from kg.store.terms import TERMS, earlier_names, earlier_terms
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -133,13 +133,17 @@ def ask(store: Store, query: str, /, **parameters: Any) -> Result:
     cut = _cut_by_itself(answer)
     if most is not None and len(answer.rows) > most:
         cut = _is_cut([t("only the first {count:,} rows are listed", count=most)])
-    return Result(answer.columns, answer.rows[:most], False, values.get("as_of", date.today()), cut)
+    day, rows = values.get("as_of", date.today()), answer.rows[:most]
+    if then := {called.newest: called.then for called in earlier_names(store, day).values()}:
+        rows = _renamed(rows, then)
+    return Result(answer.columns, rows, False, day, cut)
 
 
-def rows(store: Store, query: str, /, **parameters: Any) -> tuple[list[str], list[dict[str, Any]]]:
-    """Run a query and return its readable columns, and its rows as plain Python."""
-    result = ask(store, query, **parameters)
-    return result.shown, result.records()
+def _renamed(value: Any, then: Mapping[str, str]) -> Any:
+    """A query reads the newest names. These are put back wherever one stands, in a cell or in a list."""
+    if isinstance(value, list):
+        return [_renamed(item, then) for item in value]
+    return then.get(value, value) if isinstance(value, str) else value
 
 
 def named(store: Store, query: str, /, **parameters: Any) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import cypher
@@ -11,6 +11,7 @@ from kg.errors import InputError
 from kg.identity import normalise_code, normalise_name
 from kg.language import joined, t
 from kg.store.connection import Store
+from kg.store.terms import earlier_names
 
 _LONGEST_TEXT = 200
 
@@ -43,12 +44,22 @@ def search(store: Store, text: str, limit: int = 10, as_of: date | str | None = 
     from kg.directory import Directory
 
     key, day = _key(text), day_of(as_of)
-    return [Match(*fields) for fields in Directory(store).like(key, day, limit)]
+    return _as_called(store, [Match(*fields) for fields in Directory(store).like(key, day, limit)], day)
 
 
 def find(store: Store, name: str, as_of: date | str | None = None) -> Match:
     """The one party that ``name`` stands for. A bond stands for its issuer; part of a name for nobody."""
-    day, key = day_of(as_of), _key(name)
+    day = day_of(as_of)
+    return _as_called(store, [_only(store, name, day)], day)[0]
+
+
+def _as_called(store: Store, found: list[Match], day: date) -> list[Match]:
+    renamed = earlier_names(store, day)
+    return [replace(each, name=renamed[each.uid].then) if each.uid in renamed else each for each in found]
+
+
+def _only(store: Store, name: str, day: date) -> Match:
+    key = _key(name)
     uids = [name, f"Company:{normalise_name(name)}", f"Bond:{normalise_code(name)}"]
     rows = store.read(cypher.statement("search/by_id"), uids=uids, as_of=day)
     if len(rows) == 1:

@@ -25,7 +25,7 @@ def world(request, graph):
 
 
 def rows(graph, query, **parameters):
-    return library.rows(graph.store, query, **parameters)[1]
+    return library.ask(graph.store, query, **parameters).records()
 
 
 def name(uid):
