@@ -1,8 +1,8 @@
 """Whether a load costs what it changes, on a generated market.
 
-python benchmarks/changes.py small --home FOLDER --relationships 1000000   # small loads, reads and queries
-python benchmarks/changes.py editions --home FOLDER --relationships 200000  # the whole export, again and again
-python benchmarks/changes.py positions --home FOLDER --relationships 1000000  # a list of positions each day
+python benchmarks/changes.py small --home FOLDER       # small loads, and the reads and queries after them
+python benchmarks/changes.py editions --home FOLDER    # the whole export, again and again
+python benchmarks/changes.py positions --home FOLDER   # a list of positions each day
 
 The first call loads the market into FOLDER, and later calls go on with it.
 """
@@ -118,7 +118,9 @@ def positions(bench: Bench, count: int) -> None:
         day = bench.next_day(1)
         held = positions_of(bench, day)
         held.to_csv(path := bench.graph.home / f"{sample.PREFIX}portfolios-{day}.csv", index=False)
-        bench.call(f"List {number + 1} of {len(held):,} positions", partial(bench.graph.load, path, as_of=day))
+        bench.call(
+            f"List {number + 1} of {len(held):,} positions", partial(bench.graph.load, path, as_of=day)
+        )
 
 
 def positions_of(bench: Bench, day: date) -> pd.DataFrame:
@@ -135,7 +137,8 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=24, help="How many editions or lists.")
     options = parser.parse_args()
     os.environ["KG_HOME"] = str(home := options.home.absolute())
-    print("| Step | Seconds | Python's CPU, s | Neo4j's CPU, s | The command's peak, GB |\n|---|--:|--:|--:|--:|")
+    print("| Step | Seconds | Python's CPU, s | Neo4j's CPU, s | The command's peak, GB |")
+    print("|---|--:|--:|--:|--:|")
     try:
         with kg.connect(home) as graph:
             bench = Bench(graph)

@@ -50,12 +50,16 @@ def total(sizes: Iterable[Size]) -> Total:
     stakes = [size.stake for size in sizes if size.stake is not None]
     return Total(
         links=len(sizes),
-        amounts={name: amounts[name] for name in sorted(amounts, key=lambda name: (name != YUAN, name))},
+        amounts={name: amounts[name] for name in yuan_first(amounts)},
         unstated=sum(size.amount is None for size in sizes),
         stake=sum(stakes) if stakes else None,
     )
 
 
 def side_by_side(amounts: Mapping[str, float]) -> str:
-    """Amounts by currency, as words."""
-    return " + ".join(formats.money(amount, currency) for currency, amount in amounts.items())
+    """Amounts by currency, as words, with yuan first."""
+    return " + ".join(formats.money(amounts[name], name) for name in yuan_first(amounts))
+
+
+def yuan_first(currencies: Iterable[str]) -> list[str]:
+    return sorted(currencies, key=lambda name: (name != YUAN, name))

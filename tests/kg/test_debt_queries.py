@@ -24,7 +24,7 @@ def test_all_that_is_said_of_a_query_has_its_chinese():
         for text in [
             query.title,
             query.doc,
-            *(each for p in query.parameters for each in (p.doc, *p.choices)),
+            *(each for p in query.parameters for each in (p.doc, *(c.replace("_", " ") for c in p.choices))),
         ]
     }
     with speaking("zh"):

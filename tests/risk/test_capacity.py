@@ -22,7 +22,7 @@ FIRM = pd.DataFrame({"name": ["a"], "province": ["North"]})
 def test_a_job_that_cannot_fit_is_refused_with_an_estimate_before_it_starts(market, monkeypatch, job):
     before = market.store.mark()
     monkeypatch.setattr("kg.memory.free_memory", lambda: 1000)
-    monkeypatch.delattr("kg.history.Reader")
+    monkeypatch.delattr("kg.store.tables.Reader")
     with pytest.raises(CreditGraphError, match=r"needs about \d+\.\d GB"):
         job(market)
     assert market.store.mark() == before

@@ -142,6 +142,7 @@ def tabs(name: str, choices: Mapping[str, str], *, resets: Sequence[str] = ()) -
 
 def search(label: str, name: str, **options: Any) -> str:
     """A box that answers while the user types."""
+    options.setdefault("placeholder", label)
     return text(label, name, type="search", live=True, max_chars=200, **options)
 
 

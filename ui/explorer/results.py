@@ -9,7 +9,7 @@ import streamlit as st
 
 from kg.language import t
 from kg.store.guard import Answer
-from kg.totals import YUAN
+from kg.totals import YUAN, yuan_first
 from risk.reports import charts
 from ui.explorer import address, blocks, canvas, drawing, network
 from ui.explorer.result_tables import Listing
@@ -95,5 +95,5 @@ def _in_one_currency(rows: pd.DataFrame) -> pd.DataFrame:
     currencies = rows["currency"].astype(object).fillna(YUAN).astype(str)
     if currencies.nunique() < 2:
         return rows
-    choices = {name: name for name in sorted(set(currencies), key=lambda name: (name != YUAN, name))}
+    choices = {name: name for name in yuan_first(set(currencies))}
     return rows[currencies == address.choice(st.selectbox, t("Currency"), "currency", choices, width=120)]

@@ -8,6 +8,7 @@ import streamlit as st
 
 from kg import formats
 from kg.language import either, t
+from kg.roles import roles
 from risk.features import declared
 from risk.reports.reason_words import briefly
 from ui.explorer.languages import chosen_language
@@ -25,14 +26,9 @@ def titled(name: str) -> str:
 def factor(name: str) -> str:
     """An indicator or another input of a model, in words."""
     feature = declared(name)
-    return either(feature.en, feature.zh)
+    return either(feature.en, roles(feature.zh))
 
 
 def reason(row: Mapping[str, Any]) -> str:
     """A row of ``Watchlist.reasons`` in a few words."""
     return briefly(SimpleNamespace(**row)) if formats.missing(row.get("theme")) else row["text"]
-
-
-def amounts(by_currency: Mapping[str, float]) -> str:
-    """Amounts that may not be added, side by side."""
-    return " + ".join(formats.money(amount, currency) for currency, amount in by_currency.items())

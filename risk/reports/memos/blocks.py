@@ -7,6 +7,7 @@ import pandas as pd
 
 from kg import formats
 from kg.language import joined, t
+from kg.totals import side_by_side
 from risk.reports.memos.word import Writer
 
 
@@ -47,7 +48,7 @@ def sentences(page: Writer, *parts: str | None, style: str = "Normal") -> None:
 def amounts(rows: pd.DataFrame, name: str = "amount") -> str:
     """The sum in each currency, side by side, yuan first. Empty if no amount is known."""
     sums = rows[name].groupby(rows["currency"].fillna("CNY")).sum(min_count=1).dropna()
-    return " + ".join(formats.money(sums[unit], unit) for unit in sorted(sums.index, key="CNY".__ne__))
+    return side_by_side(sums.to_dict())
 
 
 def total(rows: pd.DataFrame, name: str = "amount") -> str:

@@ -10,11 +10,11 @@ import pandas as pd
 from kg import formats
 from kg.columns import among
 from kg.errors import InputError
-from kg.identity import normalise_name
-from kg.language import joined, t
+from kg.language import t
 from kg.views.flags import flag_keys
 from risk.news.rows import stacked
 from risk.news.telling import LONGEST_NOTICE
+from risk.portfolio.entries import one_of
 from risk.reports import provenance
 from risk.reports.book import no_holdings
 from risk.reports.cached import CachedViews
@@ -88,14 +88,9 @@ def changes(
 
 
 def _fund_called(name: str, funds: pd.Series, day: date) -> str:
-    known = sorted(funds.unique())
-    if found := [fund for fund in known if normalise_name(fund) == normalise_name(name)]:
-        return found[0]
-    if not known:
+    if funds.empty:
         raise no_holdings(day)
-    raise InputError(
-        t("No fund is called {name!r}. Choose from {funds}.", name=name, funds=joined(known[:20]))
-    )
+    return one_of(name, funds.unique())
 
 
 def _firms(period: Period, book: pd.DataFrame, former: pd.DataFrame) -> pd.DataFrame:

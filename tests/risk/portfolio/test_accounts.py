@@ -71,7 +71,7 @@ def test_revenue_down_30_percent_worked_by_hand(snapshot):
 
 
 def test_a_traders_fixed_costs_go_by_its_assets(snapshot):
-    """Of costs of 9,900, a quarter of its assets of 1,000 are fixed. Its margin is 100, and 30% of both go."""
+    """Of costs of 9,900, a quarter of its assets of 1,000 are fixed. Its margin is 100; 30% of both go."""
     snapshot.nodes["Statement"].loc["b|2020", ["revenue", "operating_margin"]] = 10_000, 0.01
     shaken, _ = changed(snapshot, pd.Index(["b"]), "revenue", -0.3, 0.25)
     assert equity_ratios(snapshot).to_dict() == pytest.approx({"a": 420 / 1100, "b": 0.4})

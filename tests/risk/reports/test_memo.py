@@ -33,7 +33,7 @@ def test_a_memo_agrees_with_the_other_reports(desk, tmp_path):
         result = memo(desk, firm["name"])
         headings, text = read(result, tmp_path)
         assert formats.money(firm["holding"]) in text
-    # The vendors' 总债务 and 短期债务 are all liabilities and the current ones, which a reader would not guess.
+    # The vendors' 总债务 and 短期债务 are all liabilities and the current ones, as few would guess.
     assert "流动负债/负债合计" in text
     assert not re.search("总债务|短期债务", text)
 

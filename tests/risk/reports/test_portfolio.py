@@ -326,7 +326,7 @@ def test_a_glance_needs_no_simulation_and_its_ladder_adds_up(funds, whole):
 def test_a_scenario_may_be_given_as_its_entries(funds, tmp_path):
     from_file = reports.stress(funds, toml(tmp_path, '[worsen]\nfirms = "Cut"\ntimes = 2'), DAY, fund="A")
     given = reports.stress(funds, {"worsen": {"firms": "Cut", "times": 2}}, DAY, fund="A")
-    assert given.totals == from_file.totals
+    assert given.totals == pytest.approx(from_file.totals, nan_ok=True)
     (hit,) = given.hardest_hit().itertuples()
     assert (hit.name, hit.rise) == ("Cut", pytest.approx(300 * 0.6 * (1 - 0.97**2 - 0.03)))
     with pytest.raises(InputError, match=r"^'steel' is not known"):

@@ -27,7 +27,7 @@ def column(page, number):
 
 def test_cypher_as_a_graph_a_table_a_chart_and_a_file(visit):
     page = visit("cypher")
-    run(page, "MATCH ()-[r:OWNS]->() RETURN r ORDER BY r.stake, r.start LIMIT 1")
+    run(page, "MATCH ()-[r:OWNS]->() WHERE r.until IS NULL RETURN r ORDER BY r.stake, r.start LIMIT 1")
     expect(page.locator("g.node[data-id^='Company:']")).to_have_count(2)
     expect(page.locator("g.link text")).to_have_text(re.compile(r"owns \d+\.\d%"))
 

@@ -30,7 +30,9 @@ _SEEN = """svg => {
         })),
         names: texts.filter((text) => text.matches(".name")).map(box),
         captions: texts.filter((text) => text.closest(".link")).map((text) => text.textContent),
-        leastFont: Math.min(...texts.map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)),
+        leastFont: Math.min(
+            ...texts.map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)
+        ),
     };
 }"""
 
@@ -205,7 +207,7 @@ def test_a_firm_that_only_supplies_and_one_not_yet_known(visit, firms, demo_grap
     uid, day_before = demo_graph.ask(dated).rows[0]
     visit("chains", firm=uid, as_of=day_before)
     expect(page.get_by_role("alert")).to_contain_text(f"not known on {day_before}")
-    expect(page.get_by_label("Find a firm")).to_be_visible()
+    expect(page.get_by_role("searchbox", name="Find a firm")).to_be_visible()
     button(page, "Latest").click()
     expect(page.get_by_role("alert")).to_have_count(0)
 
@@ -219,7 +221,7 @@ def test_a_drawing_sums_only_what_is_in_force_and_its_panel_knows_nothing_later(
     for _ in range(2):
         button(page, "Zoom in").click()
     captions = ["guarantees not in force", "guarantees ¥4.94bn + USD 30m (2)", "guarantees ¥500m"]
-    assert sorted(seen(page)["captions"]) == captions
+    assert sorted(seen(page)["captions"]) == sorted(captions)
     button(page, "Fit to view").click()
 
     node(page, ENERGY).click()

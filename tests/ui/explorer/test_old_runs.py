@@ -12,7 +12,7 @@ def test_its_scores_and_reasons_show_with_an_offer_to_train(page, serve, tmp_pat
     backup.restore(server, FORMAT_1_DUMP, replace=False)
     try:
         with serve(tmp_path, "ui") as explorer:
-            page.goto(explorer.url)
+            page.goto(f"{explorer.url}/watchlist")
             expect(page.get_by_role("status").filter(has_text="kg-train logistic")).to_be_visible()
             page.locator("td.link").first.click()
             expect(page.locator(".kg-tiles dd").first).to_have_text("13.65%")

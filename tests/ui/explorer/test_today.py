@@ -12,6 +12,7 @@ from kg.dates import months_later
 from kg.sample import AS_OF
 from risk import daily, reports, runs
 from tests.ui.explorer.browsing import HOSTILE, button, download, idle, links, set_day
+from tests.ui.explorer.choosing import pick
 
 
 def stories(page):
@@ -35,8 +36,7 @@ def test_it_is_the_digest_for_the_days_and_the_fund_that_are_chosen(visit, demo_
     button(page, "Show more").click()
     expect(stories(page)).to_have_text(told(month, 50))
 
-    idle(page).get_by_role("combobox").click()
-    page.get_by_role("option", name="Pension Mandate").click()
+    pick(page, "Fund", "Pension Mandate")
     digest = reports.changes(demo_graph, month.since, "Pension Mandate")
     expect(page.locator(".kg-heading p")).to_have_text(digest.scope())
     expect(stories(page)).to_have_text(told(digest, 50))

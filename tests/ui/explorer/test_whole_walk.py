@@ -1,18 +1,20 @@
 """Every page and tab, in Chinese and at a past date, before and after later facts of every kind."""
 
+import getpass
 import re
 from difflib import unified_diff
 
 import pytest
 
 from kg.sample import AS_OF
+from kg.schema import NODES
 from risk.models import EMBEDDING_MODELS, MODELS
 from tests.ui.explorer import later, walking
 
 #: These views are about the workspace as it is now: what is loaded, and what is wrong with it.
 UNDATED = {("/data", "文件"), ("/data", "检查")}
 #: What a Chinese analyst writes in Latin letters too, besides capitals such as AUC and AA+.
-BORROWED = {"Cypher", "Excel", "Word", "Parquet", "Altman", "Brier", "Hits", "Ctrl", "Enter", "bp"}
+BORROWED = {"Cypher", "Excel", "Word", "Parquet", "Altman", "Brier", "Hits", "Ctrl", "Enter", "bp", "VaR"}
 UNFORMATTED = re.compile(r"(?<![\w.-])(\d{5,}|\d+\.\d{5,}|[\d.]+e[+-]\d+|2,0[12]\d(?=\s*年|$))(?![\w-])")
 
 
@@ -66,8 +68,10 @@ def test_chinese_views_have_no_english_raw_name_or_bare_number(walks, demo):
     files = list(demo.home.glob("generated-*/*.csv"))
     cells = {c for f in files for row in f.read_text("utf-8").splitlines()[1:] for c in re.split("[,;]", row)}
     names = {cell for cell in cells if re.search("[A-Z][a-z]", cell)} | {file.name for file in files}
-    names |= {*MODELS, *EMBEDDING_MODELS, *BORROWED, "later-first.csv"}
-    known = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    names |= {*MODELS, *EMBEDDING_MODELS, *BORROWED, "later-first.csv", getpass.getuser()}
+    # Cypher needs the labels as they are, and a drawing breaks a long name between two words.
+    names |= {*NODES, *(word for name in names for word in name.split() if word.istitle())}
+    known = re.compile("|".join([r"Company:[a-z ]+", *map(re.escape, sorted(names, key=len, reverse=True))]))
     faults = {
         (view[0], text)
         for view, texts in walks[0].items()

@@ -127,7 +127,7 @@ def _helpers() -> None:
             table(
                 "history",
                 rows,
-                {"id": (t("Query"), "note")},
+                {"id": (t("Query"), "code")},
                 on_open=_run,
                 size=_REMEMBERED,
                 empty=t("Queries that you run are kept here."),
@@ -147,7 +147,7 @@ def _helpers() -> None:
                 )
                 for name, kind in RELATIONS.items()
             ]
-        columns = {"name": (t("Name"), "link"), "about": (t("Properties"), "prose")}
+        columns = {"name": (t("Name"), "link"), "about": (t("Properties"), "code")}
         table("schema", pd.DataFrame(found, columns=["id", *columns]), columns, on_open=_run, size=len(found))
 
 

@@ -7,9 +7,9 @@ import streamlit as st
 from kg.formats import money
 from kg.language import t
 from kg.search import Match
+from kg.totals import side_by_side
 from ui.explorer import blocks, canvas, workspace
 from ui.explorer.table import filled, table
-from ui.explorer.words import amounts
 
 
 def show(firm: Match, day: date) -> None:
@@ -18,7 +18,7 @@ def show(firm: Match, day: date) -> None:
         blocks.notice(t("No bond of it was known by this date. Load a list of bonds on the Data page."))
         return
     rows = bonds.assign(size=list(map(money, bonds["amount"], bonds["currency"].fillna("CNY"))))
-    rows["held_foreign"] = [amounts(held) or None for held in bonds["held_foreign"]]
+    rows["held_foreign"] = [side_by_side(held) or None for held in bonds["held_foreign"]]
     columns = {
         "code": (t("Code"), "text"),
         "name": (t("Name"), "text"),

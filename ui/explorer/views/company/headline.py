@@ -9,10 +9,11 @@ from kg import formats
 from kg.formats import money
 from kg.language import t
 from kg.search import Match
+from kg.totals import side_by_side
 from risk.reports import Watchlist
 from ui.explorer import blocks, workspace
 from ui.explorer.views.company import reads
-from ui.explorer.words import amounts, titled
+from ui.explorer.words import titled
 
 #: A label, a value and a remark.
 Tile = tuple[str, str, str]
@@ -44,7 +45,7 @@ def subtitle(firm: Match, day: date) -> str:
 def _in_default(firm: Match, day: date, known: pd.Series) -> list[Tile]:
     tiles = [(t("In default since"), formats.day(known["defaulted"]), titled(known["default_kind"]))]
     if owed := workspace.dossier(day).owed_in_default(firm.id):
-        tiles.append((t("Bonds in default"), amounts(owed), ""))
+        tiles.append((t("Bonds in default"), side_by_side(owed), ""))
     return tiles
 
 
@@ -79,7 +80,7 @@ def _override(firm: Match, day: date) -> list[Tile]:
 def _held(firm: Match, day: date) -> Tile:
     dossier = workspace.dossier(day)
     yuan, (repaid, last) = dossier.held(firm.id), dossier.repaid(firm.id)
-    foreign = amounts(dossier.foreign_held(firm.id).to_dict())
+    foreign = side_by_side(dossier.foreign_held(firm.id).to_dict())
     remarks = [t("and {amount}", amount=foreign)] if yuan and foreign else []
     if repaid:
         remarks.append(t("{amount} of it matured by {day}", amount=money(repaid), day=formats.day(last)))

@@ -8,13 +8,13 @@ import streamlit as st
 from kg import formats
 from kg.formats import money
 from kg.language import language, t
+from kg.totals import side_by_side
 from risk import reports
 from risk.reports import Portfolio
 from risk.reports.fund_glance import Glance, glance
 from ui.explorer import address, blocks, freshness, waiting, worker, workspace
 from ui.explorer.views import shared
 from ui.explorer.views.portfolio import limits, losses, maturities, scenarios
-from ui.explorer.words import amounts
 
 
 def show() -> None:
@@ -59,7 +59,7 @@ def _cautions(quick: Glance, day: date) -> None:
 
 
 def _totals(quick: Glance, result: Portfolio | None) -> None:
-    foreign = t("and {amount}", amount=amounts(quick.foreign)) if quick.foreign else ""
+    foreign = t("and {amount}", amount=side_by_side(quick.foreign)) if quick.foreign else ""
     held = " ".join(filter(None, [formats.count(quick.issuers, "issuer"), foreign]))
     left_out = t("{amount} held has no PD", amount=money(quick.unscored)) if quick.unscored else ""
     totals = result.totals if result else {}
