@@ -62,7 +62,7 @@ def judge(model: Model, data: Dataset, *, baselines: bool = True) -> Evaluation:
             found.setdefault(name, []).append((p, 0.5))
         for name, rival in rivals.items():
             own = seen.only(agency_grades(seen)) if name == "agency" else seen
-            other = Predictor.fit(rival, own.without_graph())
+            other = Predictor.fit(rival, own.without_graph(), like=predictor if rival is model else None)
             found.setdefault(name, []).append(_predicted(other, unseen.without_graph()))
 
     cases = data.cases.iloc[np.concatenate([held for _, held in folds])].reset_index(drop=True)

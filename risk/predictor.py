@@ -54,17 +54,28 @@ class Predictor:
     threshold: float
     #: Some of the training cases, until it is saved.
     examples: Dataset | None = None
+    #: Until it is saved: in a forward task, the learner that still knows which fold held each issuer out.
+    by_folds: Learner | None = None
 
     @classmethod
-    def fit(cls, model: Model, data: Dataset, links: Links = "real") -> Predictor:
+    def fit(
+        cls, model: Model, data: Dataset, links: Links = "real", *, like: Predictor | None = None
+    ) -> Predictor:
+        """``like`` is the same model on the same cases, with more of the graph.
+
+        If it learnt nothing from that, its learner serves again.
+        """
         from risk.metrics import best_threshold
 
-        task, forecast = data.task, None
+        task, forecast, by_folds = data.task, None, None
         if isinstance(task, ForwardTask):
             sample = _with_outcomes(lessons(data, model.seed), TooFewDefaults)
-            learner, _ = Learner.fit(model, sample)
-            forecast, p = Forecast.fit(learner, sample, data, task.horizon_months)
-            learner, threshold = learner.together(), best_threshold(data.y, p)
+            if like and like.by_folds and not like.model.learnt_from_graph:
+                by_folds = like.by_folds
+            else:
+                by_folds, _ = Learner.fit(model, sample)
+            forecast, p = Forecast.fit(by_folds, sample, data, task.horizon_months)
+            learner, threshold = by_folds.together(), best_threshold(data.y, p)
         else:
             sample, weight = _thinned(_with_outcomes(data, InputError), model.seed)
             learner, logits = Learner.fit(model, sample, weight)
@@ -72,7 +83,7 @@ class Predictor:
             threshold = best_threshold(sample.y, p, weight) if len(data.classes) == 2 else 0.5
         spread = np.unique(np.linspace(0, len(data) - 1, _EXAMPLES, dtype=int))
         examples = None if model.name in models.MODELS else data.take(spread).within(model.hops)
-        return cls(task, data.hidden, links, learner, forecast, threshold, examples)
+        return cls(task, data.hidden, links, learner, forecast, threshold, examples, by_folds)
 
     @property
     def model(self) -> Model:

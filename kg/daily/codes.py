@@ -24,7 +24,7 @@ def _by_number(keys: pd.Index, codes: pd.Series) -> np.ndarray:
     found = positions(_numbers(keys), only["number"])
     # 112061.SH is not 112061.SZ, but either may be the 112061 of a list that gives no markets.
     has_market = np.append(only["number"].isin(loaded.loc[~loaded["bare"], "number"]), True)[found]
-    return np.where(_is_bare(keys) | ~has_market, np.append(only["place"], -1)[found], -1)
+    return np.where(_is_bare(keys) | ~has_market, np.append(only["place"], [-1])[found], -1)
 
 
 def _numbers(codes: pd.Index) -> pd.Index:

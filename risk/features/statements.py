@@ -51,7 +51,7 @@ class _Accounts:
         figures, self.features = with_ratios(filed[self.filed], known.hidden)
         amounts = [name for name, feature in self.features.items() if feature.unit == "money"]
         figures.loc[~comparable, amounts] = np.nan
-        self.values = {name: np.append(figures[name], np.nan).astype("float32") for name in figures}
+        self.values = {name: np.append(figures[name], [np.nan]).astype("float32") for name in figures}
         self._ids = known.cases["id"]
         self._annual = self.rows.loc[self.rows["months"].fillna(12) == 12, "head"]
         self._years_back = self._annual.groupby(self._annual).cumcount(ascending=False)
@@ -125,7 +125,7 @@ def figures(known: Known) -> Columns:
         for back in range(1, known.years if name in accounts.filed else 1):
             columns[earlier(feature, back)] = values[annual[back]]
     opinions = accounts.rows["audit_opinion"].map(OPINIONS).astype(float)
-    columns[OPINION] = np.append(opinions, np.nan)[accounts.last_year]
+    columns[OPINION] = np.append(opinions, [np.nan])[accounts.last_year]
     columns[RECORD] = accounts.years_on_record().clip(max=_RECORD_YEARS)
     return {feature: pd.Series(values, known.cases.index) for feature, values in columns.items()}
 

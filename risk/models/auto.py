@@ -1,6 +1,8 @@
 """The default model: a blend of trees, a linear model and a graph network."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from risk.models.forest import Forest
 from risk.models.gbdt import Gbdt
 from risk.models.graph_networks import RgcnBkg
 from risk.models.logistic import Logistic
+from risk.models.side_by_side import side_by_side
 from risk.tasks import ForwardTask
 
 MEMBERS: dict[str, tuple[type[Model], dict[str, Any]]] = {
@@ -42,30 +45,36 @@ _LEAST_EVIDENCE = 2
 class Auto(Model):
     """Each member is calibrated on its out-of-fold predictions, and those then choose the weights."""
 
+    _is_forward = False
+
     def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
-        self.models: dict[str, Model] = {}
-        self.scales: dict[str, Calibration] = {}
-        forward = isinstance(data.task, ForwardTask)
+        forward = self._is_forward = isinstance(data.task, ForwardTask)
         seen = data.without_graph() if forward else data
-        scaled = {title: self._enlist(title, seen, folds) for title in MEMBERS}
-        for title in WITH_TIES if forward and data.graph and len(data.graph.ties) else ():
-            logits = self._enlist(title, data, folds)
-            if _evidence(logits, scaled[title.removesuffix(" with ties")], data) >= _LEAST_EVIDENCE:
-                scaled[title] = logits
-            else:
-                del self.models[title], self.scales[title]
+        tried = WITH_TIES if forward and data.graph and len(data.graph.ties) else {}
+        self.models: dict[str, Model] = {
+            title: kind(title, settings, seed=self.seed, device=self.device)
+            for title, (kind, settings) in (MEMBERS | tried).items()
+        }
+        held_out = self._each(lambda model: model.fit(data if model.name in tried else seen, folds))
+        self.scales = {title: Calibration.fit(logits, data.y) for title, logits in held_out.items()}
+        scaled = {title: self.scales[title].logits(logits) for title, logits in held_out.items()}
+        for title in tried:
+            if _evidence(scaled[title], scaled[title.removesuffix(" with ties")], data) < _LEAST_EVIDENCE:
+                del self.models[title], self.scales[title], scaled[title]
         together = np.stack(list(scaled.values()))
         self.blend = Calibration.fit(together, data.y, pull=_FORWARD_PULL if forward else _PULL)
         return self.blend.logits(together)
+
+    @property
+    def learnt_from_graph(self) -> bool:
+        return not self._is_forward or not self.models.keys().isdisjoint(WITH_TIES)
 
     def predict(self, data: Dataset, folds: Folds) -> np.ndarray:
         return self.blend.logits(log_of(np.stack(list(self.members(data, folds).values()))))
 
     def members(self, data: Dataset, folds: Folds) -> dict[str, np.ndarray]:
-        return {
-            title: self.scales[title].probabilities(m.predict(data, folds)[None])
-            for title, m in self.models.items()
-        }
+        predicted = self._each(lambda model: model.predict(data, folds))
+        return {title: self.scales[title].probabilities(logits) for title, logits in predicted.items()}
 
     def tables(self, data: Dataset) -> dict[str, pd.DataFrame]:
         """The trees' ``factors``, and the ``blend``'s weights."""
@@ -90,13 +99,12 @@ class Auto(Model):
         kinds = MEMBERS | WITH_TIES
         self.models = {title: kinds[title][0].load(folder / title, self.device) for title in self.scales}
 
-    def _enlist(self, title: str, data: Dataset, folds: list[Fold]) -> np.ndarray:
-        """Train a member, and return its calibrated logits out of fold."""
-        kind, settings = (MEMBERS | WITH_TIES)[title]
-        self.models[title] = kind(title, settings, seed=self.seed, device=self.device)
-        held_out = self.models[title].fit(data, folds)[None]
-        self.scales[title] = Calibration.fit(held_out, data.y)
-        return self.scales[title].logits(held_out)
+    def _each(self, work: Callable[[Model], np.ndarray]) -> dict[str, np.ndarray]:
+        """Every member's logits, ``[1, cases, classes]``. Networks take turns at torch's one generator."""
+        jobs = {title: partial(work, model) for title, model in self.models.items()}
+        networks = {title: job for title, job in jobs.items() if isinstance(self.models[title], RgcnBkg)}
+        done = side_by_side(networks, {title: job for title, job in jobs.items() if title not in networks})
+        return {title: done[title][None] for title in self.models}
 
 
 def _evidence(logits: np.ndarray, others: np.ndarray, data: Dataset) -> float:

@@ -61,6 +61,11 @@ class Model(ABC):
         """How many steps from a case the parties that it reads can be."""
         return getattr(self.settings, "depth", 1)
 
+    @property
+    def learnt_from_graph(self) -> bool:
+        """Once it is fitted: whether it might be another model if its cases had had no graph."""
+        return True
+
     @abstractmethod
     def fit(self, data: Dataset, folds: list[Fold]) -> np.ndarray:
         """Learn once for each fold, and return each case's prediction from the fold that held it out."""

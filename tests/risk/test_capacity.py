@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import embeddings.device  # noqa: F401  (it must not be first imported under a patch)
 import risk
 from kg.errors import CreditGraphError
 from kg.store.connection import Store

@@ -5,6 +5,7 @@ import gc
 import io
 import json
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -97,8 +98,10 @@ def run(app: typer.Typer) -> None:
     # and again, for a fifth of a short command's time. Much slower, and the batches that the driver leaves in
     # cycles would pile up by the gigabyte in a large load.
     gc.set_threshold(5_000)
-    # Nor need it take them apart at the end, which with torch is over a second.
-    atexit.register(gc.freeze)
+    atexit.register(_leave_quickly)
+    # OpenMP's idle threads spin for milliseconds, on cores that other programs or our own threads could use.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("KMP_BLOCKTIME", "0")
     for stream in (sys.stdout, sys.stderr):
         # Windows would write a redirected stream in its code page, which lacks most names or all of them.
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
@@ -124,6 +127,15 @@ def run(app: typer.Typer) -> None:
     finally:
         for logger in loggers:
             logger.removeHandler(handler)
+
+
+def _leave_quickly() -> None:
+    """The libraries' objects need not be taken apart at the end, which with torch is over a second."""
+    gc.freeze()
+    if "triton" in sys.modules:
+        # This part of torch would list its objects as leaks, after all else has been said.
+        sys.stderr.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _yes_or_no(value: object) -> object:

@@ -307,3 +307,12 @@ def test_prices_and_news_move_no_pd_of_a_run_that_did_not_learn_from_them(world,
     snapshot = world[1].at(TODAY)
     bare = replace(snapshot.select([label for label in snapshot.nodes if label != "Event"]), prices=Prices())
     assert earlier.scene(snapshot).curve().equals(earlier.scene(bare).curve())
+
+
+def test_the_blend_is_the_same_on_several_threads_and_with_a_learner_that_serves_again(data, monkeypatch):
+    model, plain = create("auto", {"folds": 2}), data.without_graph()
+    first = Predictor.fit(model, replace(data, graph=None))
+    again = Predictor.fit(model, plain, like=first)
+    assert again.by_folds is first.by_folds
+    monkeypatch.setattr("torch.get_num_threads", lambda: 3)
+    assert Predictor.fit(model, plain).probabilities(plain) == pytest.approx(again.probabilities(plain))

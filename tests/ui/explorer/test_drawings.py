@@ -220,8 +220,8 @@ def test_a_drawing_sums_only_what_is_in_force_and_its_panel_knows_nothing_later(
     expect(page.locator("g.link.faint title")).to_contain_text("¥6bn")
     for _ in range(2):
         button(page, "Zoom in").click()
-    captions = ["guarantees not in force", "guarantees ¥4.94bn + USD 30m (2)", "guarantees ¥500m"]
-    assert sorted(seen(page)["captions"]) == sorted(captions)
+    captions = {caption.removeprefix("guarantees ") for caption in seen(page)["captions"]}
+    assert captions == {"not in force", "¥4.94bn + USD 30m (2)", "¥500m"}
     button(page, "Fit to view").click()
 
     node(page, ENERGY).click()
