@@ -40,6 +40,8 @@ _PULL = 50
 _FORWARD_PULL = 1000
 #: The standard errors by which ties must improve a member.
 _LEAST_EVIDENCE = 2
+#: With fewer cases the work is mostly Python's, which threads would only take turns at.
+_FEWEST_APART = 2000
 
 
 class Auto(Model):
@@ -55,7 +57,9 @@ class Auto(Model):
             title: kind(title, settings, seed=self.seed, device=self.device)
             for title, (kind, settings) in (MEMBERS | tried).items()
         }
-        held_out = self._each(lambda model: model.fit(data if model.name in tried else seen, folds))
+        held_out = self._each(
+            lambda model: model.fit(data if model.name in tried else seen, folds), len(data)
+        )
         self.scales = {title: Calibration.fit(logits, data.y) for title, logits in held_out.items()}
         scaled = {title: self.scales[title].logits(logits) for title, logits in held_out.items()}
         for title in tried:
@@ -73,7 +77,7 @@ class Auto(Model):
         return self.blend.logits(log_of(np.stack(list(self.members(data, folds).values()))))
 
     def members(self, data: Dataset, folds: Folds) -> dict[str, np.ndarray]:
-        predicted = self._each(lambda model: model.predict(data, folds))
+        predicted = self._each(lambda model: model.predict(data, folds), len(data))
         return {title: self.scales[title].probabilities(logits) for title, logits in predicted.items()}
 
     def tables(self, data: Dataset) -> dict[str, pd.DataFrame]:
@@ -99,11 +103,15 @@ class Auto(Model):
         kinds = MEMBERS | WITH_TIES
         self.models = {title: kinds[title][0].load(folder / title, self.device) for title in self.scales}
 
-    def _each(self, work: Callable[[Model], np.ndarray]) -> dict[str, np.ndarray]:
+    def _each(self, work: Callable[[Model], np.ndarray], cases: int) -> dict[str, np.ndarray]:
         """Every member's logits, ``[1, cases, classes]``. Networks take turns at torch's one generator."""
         jobs = {title: partial(work, model) for title, model in self.models.items()}
-        networks = {title: job for title, job in jobs.items() if isinstance(self.models[title], RgcnBkg)}
-        done = side_by_side(networks, {title: job for title, job in jobs.items() if title not in networks})
+        apart = {
+            title: jobs.pop(title)
+            for title, model in self.models.items()
+            if cases >= _FEWEST_APART and not isinstance(model, RgcnBkg)
+        }
+        done = side_by_side(jobs, apart)
         return {title: done[title][None] for title in self.models}
 
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 def side_by_side(here: Mapping[str, Callable[[], T]], apart: Mapping[str, Callable[[], T]]) -> dict[str, T]:
     """Each job's result. Those ``here`` run in this thread, in order, and then it helps with the rest."""
     cores = torch.get_num_threads()
-    if cores == 1:
+    if cores == 1 or not apart:
         return {name: job() for name, job in {**here, **apart}.items()}
     libraries, share = ThreadpoolController(), max(1, cores // (1 + len(apart)))
 

@@ -7,7 +7,6 @@ import json
 import logging
 import os
 import sys
-import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -17,6 +16,7 @@ from kg.errors import CreditGraphError
 from kg.headings import Columns, column
 from kg.language import language, retold, t, term
 from ui.cli.helping import run_in_chinese
+from ui.programs import hush_libraries
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsOf = Annotated[
@@ -111,10 +111,7 @@ def run(app: typer.Typer) -> None:
     for logger in loggers:
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
-    # The driver logs each retry; the error that follows says it once.
-    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
-    # PyG calls it on import, and a user can do nothing about that.
-    warnings.filterwarnings("ignore", r"`torch\.jit\.script` is deprecated")
+    hush_libraries()
     try:
         if language() == "zh":
             run_in_chinese(app)

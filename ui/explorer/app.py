@@ -52,6 +52,7 @@ def _frame() -> None:
         drawn = True
     if not drawn:
         _ways_on()
+    workspace.look_ahead()
 
 
 def _welcome(title: str) -> None:

@@ -17,18 +17,9 @@ def explain(uid: str, day: date | None, version: str) -> Future[Explanation]:
     return worker.start(version, _explain, uid, day, version)
 
 
-def prepare(day: date | None, version: str) -> None:
-    """Begin to load the model, so that an explanation need not wait for it. Any failure shows there."""
-    worker.start(version, _prepare, day, version)
-
-
 def memo(uid: str, day: date | None, version: str, basis: Hashable) -> bytes:
     """The firm's memo as a Word document."""
     return worker.answer(worker.start(basis, _memo, uid, day, version))
-
-
-def _prepare(graph: Graph, day: date | None, version: str) -> None:
-    _explainer(graph, day, version)
 
 
 def _explain(graph: Graph, uid: str, day: date | None, version: str) -> Explanation:

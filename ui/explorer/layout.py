@@ -31,7 +31,9 @@ _CROWD = 30
 _PAGE_WIDTH = 1300
 #: What a laptop shows around a small drawing.
 _LEAST_VIEW = (820, 500)
-_PIVOTS, _ROUNDS = 20, 40
+_PIVOTS = 20
+#: A part gets so many rounds over its size, within these bounds.
+_WORK, _ROUNDS = 16_000, (16, 160)
 
 
 def tree(root: str, parents: Mapping[str, str], lines: Mapping[str, int]) -> Positions:
@@ -201,7 +203,7 @@ def _shape(size: int, links: frozenset[tuple[int, int]]) -> NDArray[np.float32]:
     inverse = 1 / wanted
     weights = inverse**2
     total = weights.sum(axis=1, keepdims=True)
-    for _ in range(_ROUNDS if size > 200 else 4 * _ROUNDS):
+    for _ in range(int(np.clip(_WORK / size, *_ROUNDS))):
         x, y = points.T
         pull = inverse / np.sqrt((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2 + 1e-4)
         target = (weights @ points + pull.sum(axis=1, keepdims=True) * points - pull @ points) / total

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import kg
 from kg.errors import CreditGraphError
 from kg.language import language, speaking, t
+from ui.programs import hush_libraries
 
 T = TypeVar("T")
 
@@ -64,16 +65,19 @@ def _submit(*task: Any) -> Future[Any]:
 
 @cache
 def _process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_begin)
 
 
-def _end_with_parent() -> None:
+def _begin() -> None:
+    """The process ends with its parent, and not by a Ctrl+C of its own."""
+
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    hush_libraries()
     threading.Thread(target=wait, daemon=True).start()
 
 

@@ -2,9 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -183,23 +184,40 @@ def findings() -> list[Finding]:
 
 
 def warm_up() -> None:
-    """Begin on what the first pages need, while the browser is still opening."""
+    """Begin on what the first page needs, while the browser is still opening."""
 
     def work() -> None:
         import_module("ui.explorer.app")
+        if not sources().empty:
+            watchlist(default_day())
+
+    _meanwhile(work)
+
+
+@cache
+def look_ahead() -> None:
+    """Once, after the first page: begin on what the next ones need."""
+
+    def work() -> None:
+        if sources().empty:
+            return
+        dossier(day := default_day())
+        # Neo4j takes longer to plan these than to run them.
+        for uid in standing("Company:" + scores(day).index[:1].astype(str), day):
+            graph().chains(uid, depth=1, as_of=day)
+            read("neighbours", uid=uid, most={}, as_of=day, held_on=day)
+
+    _meanwhile(work)
+
+
+def _meanwhile(work: Callable[[], None]) -> None:
+    def quietly() -> None:
         try:
-            if not sources().empty:
-                day = default_day()
-                watchlist(day)
-                dossier(day)
-                # Neo4j takes longer to plan these than to run them.
-                for uid in standing("Company:" + scores(day).index[:1].astype(str), day):
-                    graph().chains(uid, depth=1, as_of=day)
-                    read("neighbours", uid=uid, most={}, as_of=day, held_on=day)
+            work()
         except CreditGraphError as error:
             log.info("%s", error)
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=quietly, daemon=True).start()
 
 
 @newest

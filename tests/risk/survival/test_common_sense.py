@@ -315,4 +315,5 @@ def test_the_blend_is_the_same_on_several_threads_and_with_a_learner_that_serves
     again = Predictor.fit(model, plain, like=first)
     assert again.by_folds is first.by_folds
     monkeypatch.setattr("torch.get_num_threads", lambda: 3)
+    monkeypatch.setattr("risk.models.auto._FEWEST_APART", 0)
     assert Predictor.fit(model, plain).probabilities(plain) == pytest.approx(again.probabilities(plain))

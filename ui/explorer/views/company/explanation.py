@@ -53,8 +53,8 @@ def show(firm: Match, day: date) -> None:
             _cases(found.similar)
 
 
-def prepare(watch: Watchlist) -> None:
-    explainer.prepare(*_model(watch))
+def prepare(firm: Match, watch: Watchlist) -> None:
+    explainer.explain(firm.uid, *_model(watch))
 
 
 def version(day: date) -> str:

@@ -70,7 +70,7 @@ def _company(firm: Match, day: date) -> None:
     with address.view(views, resets=drawing.STATE) as view, blocks.guard():
         view(firm, day)
     if watch and reads.listed(watch, firm):
-        explanation.prepare(watch)
+        explanation.prepare(firm, watch)
 
 
 def _neighbourhood(firm: Match, day: date) -> None:
