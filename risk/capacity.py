@@ -6,11 +6,18 @@ from kg.errors import InputError
 from kg.language import t
 
 #: A risk model's peak bytes for each element of the graph.
-BYTES = {"relationships": 300, "statements": 800, "firms": 4000}
+_BYTES = {"relationships": 300, "statements": 800, "firms": 4000}
+#: Each further step of a network's depth keeps more of the ties among parties, in every cohort.
+_BYTES_A_RELATIONSHIP_AND_STEP = 100
 LIBRARIES = 700_000_000
 #: Past this many edges a batch is slow even where it fits.
 _MOST_EDGES_PER_BATCH = 200_000
 _FANOUTS = (10, 5, 2, 1)
+
+
+def training_bytes(hops: int) -> dict[str, int]:
+    """For each element of the graph, with a model that reads so many steps around a case."""
+    return _BYTES | {"relationships": _BYTES["relationships"] + (hops - 1) * _BYTES_A_RELATIONSHIP_AND_STEP}
 
 
 def choose_fanout(

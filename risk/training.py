@@ -14,7 +14,7 @@ from kg.store import ledger
 from kg.store.size import require_room_for_graph
 from kg.views.days import default_day, scoring_day
 from risk import runs
-from risk.capacity import BYTES, LIBRARIES
+from risk.capacity import LIBRARIES, training_bytes
 from risk.datasets.building import every_case
 from risk.datasets.dataset import Dataset
 from risk.datasets.describing import Links
@@ -100,7 +100,7 @@ def train(
     started = time.perf_counter()
     with process_group(device) as own_device:
         untrained = create(model, settings, seed=seed, device=own_device)
-        require_room_for_graph(graph.store, "Training", BYTES, LIBRARIES)
+        require_room_for_graph(graph.store, "Training", training_bytes(untrained.hops), LIBRARIES)
         log.info(t("Reading the graph"))
         revision, history = ledger.revision(graph.store), graph.history()
         day, last_news = scoring_day(history, as_of), default_day(history)

@@ -15,7 +15,7 @@ from kg.schema_words import all_in_words
 from kg.store import ledger
 from kg.store.size import require_room_for_graph
 from risk import models, runs
-from risk.capacity import BYTES, LIBRARIES
+from risk.capacity import LIBRARIES, training_bytes
 from risk.reports import backtest_files, provenance, scores
 from risk.reports.backtest_report import Backtest
 from risk.reports.backtest_tables import judged
@@ -50,9 +50,9 @@ def backtest(
     the report stays in the workspace, where the explorer shows it.
     """
     scores.check_share(phrase("share on watch"), share)
-    require_room_for_graph(graph.store, phrase("A back-test"), BYTES, LIBRARIES)
     current, revision = runs.current(graph), ledger.revision(graph.store)
     question, untrained = _task(task, current), _model(model, current)
+    require_room_for_graph(graph.store, phrase("A back-test"), training_bytes(untrained.hops), LIBRARIES)
     report = backtest_of(
         graph.history(), question, untrained, start, end, as_of=as_of, share=share, seed=seed
     )

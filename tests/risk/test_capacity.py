@@ -3,9 +3,11 @@ import pytest
 
 import embeddings.device  # noqa: F401  (it must not be first imported under a patch)
 import risk
+from cypher import statement
 from kg.errors import CreditGraphError
 from kg.store.connection import Store
 from risk import runs
+from risk.capacity import LIBRARIES, training_bytes
 
 FIRM = pd.DataFrame({"name": ["a"], "province": ["North"]})
 
@@ -27,6 +29,14 @@ def test_a_job_that_cannot_fit_is_refused_with_an_estimate_before_it_starts(mark
     with pytest.raises(CreditGraphError, match=r"needs about \d+\.\d GB"):
         job(market)
     assert market.store.mark() == before
+
+
+def test_a_deeper_network_needs_more_room(market, monkeypatch):
+    size = market.store.read(statement("store/size"))[0]
+    shallow = LIBRARIES + sum(size[name] * each for name, each in training_bytes(1).items())
+    monkeypatch.setattr("kg.memory.free_memory", lambda: shallow + 1)
+    with pytest.raises(CreditGraphError, match="Training needs about"):
+        risk.train(market, "crgnn", depth=2)
 
 
 def test_files_too_large_are_refused_unread(graph, tmp_path, monkeypatch):
