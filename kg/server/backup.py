@@ -79,6 +79,7 @@ def accept_loss(server: LocalServer) -> dict[str, object]:
         if not (home / folders.UNCHECKED).exists():
             raise StoreError(t("No loss has been found in {home}. `kg db start` looks for one.", home=home))
         server.stop()
+        cache.clear(home)
         kept = folders.aside(home)
         shutil.copytree(server.folder / "data", kept / "data")
         try:

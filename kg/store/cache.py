@@ -2,6 +2,7 @@
 
 Neo4j numbers all commits. Those of ours that :func:`declare` what they touch are also counted in the graph.
 The difference between the two numbers moves with any other commit, by any client, and that empties the cache.
+It outlasts a restart, but whatever takes the graph back to an earlier commit must :func:`clear` it.
 """
 
 from __future__ import annotations
@@ -147,9 +148,10 @@ def stamps(store: Store) -> Stamps | None:
     if (found := _seen.get(mark)) is None:
         # This read waits for the marked commit. If the mark then stands, both tell of the same moment.
         count, changes = store.read(statement("store/declared"))[0]
+        identity = store.read(statement("store/identity"))[0]["id"]
         if store.mark() != mark:
             return None
-        found = Stamps(digest(mark.server, mark.transaction - count, arrows.CODE_DATE), changes)
+        found = Stamps(digest(identity, mark.transaction - count, arrows.CODE_DATE), changes)
         _seen.clear()
         _seen[mark] = found
     return found

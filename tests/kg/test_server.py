@@ -26,6 +26,7 @@ import kg
 from kg.errors import InputError, ServerError, StoreError
 from kg.server import backup, jars
 from kg.server.local import LocalServer
+from kg.store import cache
 from tests.kg.files import contents, rows, write
 
 
@@ -135,12 +136,14 @@ def test_each_trouble_is_one_line(server, cli, monkeypatch, name, value, advice)
 def test_after_a_crash_with_its_port_taken_the_next_query_works(server, tmp_path):
     with kg.connect(server.home) as graph:
         graph.load(write(tmp_path, "a.csv", "id,name\n3,Core\n"))
+        before = cache.version(graph.store)
         port = int(server.address().uri.rpartition(":")[2])
         (process := server.process()).kill()
         psutil.wait_procs([process], timeout=5)
         with socket.create_server(("127.0.0.1", port)) as stranger:
             assert rows(graph, "MATCH (c:Company {name: 'Core'}) RETURN c.id") == [("core",)]
             assert not select.select([stranger], [], [], 0)[0], "the stranger was called"
+        assert cache.version(graph.store) == before is not None
 
 
 def test_dump_and_restore(server, tmp_path):
