@@ -5,6 +5,7 @@ import pytest
 from kg.errors import InputError, StoreError
 from kg.identity import normalise_name
 from kg.search import find, search
+from tests.kg.files import write
 from tests.kg.worlds import World
 
 AWKWARD = ["*ST蓝湾", "青禾(上海)实业有限公司", "A/B Trading [HK]", 'O\'Neil "Tools" Ltd', "back\\slash `co`"]
@@ -69,6 +70,16 @@ def test_later_names_are_unknown_earlier(firms):
     assert search(firms.store, "未来", as_of="2023-01-01") == []
     with pytest.raises(InputError, match="Choose 2024-01-01 or a later day"):
         find(firms.store, "未来有限公司", as_of="2023-01-01")
+
+
+def test_a_firm_has_its_name_of_the_day(graph, tmp_path):
+    ties = write(tmp_path, "ties.csv", "guarantor,guaranteed,amount,start\nOld Ltd,Acme,5000000,2020-01-02\n")
+    renames = write(tmp_path, "renames.csv", "old name,new name,date\nOld Ltd,New Ltd,2023-03-01\n")
+    graph.load(ties, renames, as_of="2024-01-01")
+    for day, name in (("2022-01-01", "Old Ltd"), ("2023-03-01", "New Ltd")):
+        assert find(graph.store, "Old Ltd", day).name == search(graph.store, "old", as_of=day)[0].name == name
+        assert graph.chains("Acme", as_of=day).exposed[0].name == name
+        assert graph.named("default_chain", firm="Acme", as_of=day)["name"].tolist() == ["Acme", name]
 
 
 def test_an_empty_graph_says_what_to_do(graph):

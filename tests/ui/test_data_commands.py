@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.kg.files import write
+from ui.programs import command_line
 
 STAKES = "owner,owned,stake,memo\nAcme,[red]Bolt,0.6,x\n"
 
@@ -71,3 +72,10 @@ def test_quick_commands_import_nothing_heavy(graph, arguments):
     # Neo4j's driver imports pandas itself.
     heavy = {"torch", "streamlit", "kg.history", *(["pandas"] if arguments == ["--help"] else [])}
     assert not heavy & set(done.stdout.split())
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
+    file = write(tmp_path, "股东.csv", "股东名称,公司名称,持股比例(%)\n远岚,青禾,60\n")
+    command = command_line("kg", "load", str(file), "--dry-run")
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert "股东名称" in done.stdout.decode("utf-8")

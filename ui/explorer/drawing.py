@@ -63,7 +63,10 @@ def party(uid: str, label: str, name: str, standing: Mapping[str, workspace.Stan
         return Node(uid, name, label_words(label), palette.LABELS.get(label, GREY))
     scored = firm.pd is not None and t("PD {pd}", pd=formats.probability(firm.pd))
     amount = _held(uid, firm, day)
-    parts = t("In default") if firm.defaulted else scored, amount and t("held {amount}", amount=amount)
+    parts = [t("In default") if firm.defaulted else scored, amount and t("held {amount}", amount=amount)]
+    if scored and amount and not firm.defaulted:
+        # A card has room for both only in fewer Chinese words.
+        parts = [t("PD {pd} · held {amount}", pd=formats.probability(firm.pd), amount=amount)]
     colour = palette.IN_DEFAULT if firm.defaulted else palette.risk(firm.pd)
     return Node(uid, name, " · ".join(part for part in parts if part), colour, held=bool(amount))
 

@@ -25,7 +25,7 @@ def show(quick: Glance) -> None:
         "pd": (freshness.dated(t("PD that counts"), scoring and scoring.scored_on), "risk"),
     }
     columns = dict(filled(rows, columns))
-    narrow, wide = st.columns([1, 2])
+    narrow, wide = st.columns([1, 2.6])
     with narrow, st.card(t("Face value, by when it falls due"), height="content"):
         canvas.bars(ladder, [money(amount) if amount else "" for amount in ladder])
     with wide, st.card(t("The next to fall due")):
