@@ -187,7 +187,8 @@ def _joined(left: pd.Series, right: pd.Series, preferred: pd.Series) -> pd.Serie
     if left.empty:
         return left.set_axis(left)
     places, uids = pd.factorize(pd.concat([preferred, left, right]))
-    return pd.Series(uids[least_tied(*np.split(places[len(preferred) :], 2), len(uids))], index=uids)
+    lefts, rights = np.split(places[len(preferred) :], 2)
+    return pd.Series(uids[least_tied(lefts, rights, len(uids))], index=uids)
 
 
 def _unique(rows: pd.DataFrame, key: str, value: str) -> pd.Series:

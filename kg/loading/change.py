@@ -170,8 +170,8 @@ class Change:
                 use[rows.get(part, [])] = True
             taken.append((part, at := np.flatnonzero(uses.any(axis=0))))
             counting.append(uses[:2, at])
-        ranks = [self._ranks[part.source.id] for part, _ in taken]
-        ranks = np.repeat(np.array(ranks, "int64"), [len(at) for _, at in taken])
+        of_parts = np.array([self._ranks[part.source.id] for part, _ in taken], "int64")
+        ranks = np.repeat(of_parts, [len(at) for _, at in taken])
         about = self._about if has_editions(kind) else self._about[["rank", "source", "exported"]]
         claims = together(kind, taken).join(about.take(ranks).reset_index(drop=True))
         return claims, *np.concatenate(counting, axis=1)

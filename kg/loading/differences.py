@@ -60,7 +60,7 @@ class Difference:
         facts = self._groups(key)
 
         def among(chosen: np.ndarray) -> int:
-            return np.count_nonzero(np.bincount(facts[chosen]))
+            return int(np.count_nonzero(np.bincount(facts[chosen])))
 
         if not self.is_old.any():
             return Counts(added=among(~self.is_old))

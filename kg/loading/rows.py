@@ -65,7 +65,7 @@ class Families:
     def __init__(self, left: np.ndarray, right: np.ndarray) -> None:
         places, owners = pd.factorize(np.concatenate([left, right]))
         self._owners = owners
-        self._least = least_tied(*np.split(places, 2), len(owners))
+        self._least = least_tied(places[: len(left)], places[len(left) :], len(owners))
 
     def around(self, owners: np.ndarray) -> Circle:
         """``owners``, which are distinct, with the rest of their families."""

@@ -56,10 +56,10 @@ class ClaimsOf:
         elif source.id not in self._days:
             self._days |= {each.id: frozenset() for each in self._loaded}
             for part in self._parts.of("HOLDS", self._loaded):
-                funds, days = part.keys["head"], part.keys["day"]
+                funds, known = part.keys["head"], part.keys["day"]
                 # Of a run of rows that are on one list, the first is enough.
-                firsts = np.append(True, (funds[1:] != funds[:-1]) | (days[1:] != days[:-1]))
+                firsts = np.append(True, (funds[1:] != funds[:-1]) | (known[1:] != known[:-1]))
                 self._days[part.source.id] |= set(
-                    zip(funds[firsts].tolist(), days[firsts].tolist(), strict=True)
+                    zip(funds[firsts].tolist(), known[firsts].tolist(), strict=True)
                 )
         return self._days[source.id]

@@ -54,7 +54,9 @@ def constants_for(table: Survey) -> list[str]:
     if table.by_days:
         return ["measure"]
     kinds = [KINDS[kind] for kind in table.kinds]
-    names = [name for kind in kinds for name in ("currency", "report_type") if name in kind.accepted()]
+    names: list[str] = [
+        name for kind in kinds for name in ("currency", "report_type") if name in kind.accepted()
+    ]
     names += [kind.dated_by for kind in kinds[:1] if kind.dated_by]
     filled = {name for column in table.columns for name in column.fields}
     return list(dict.fromkeys([*(name for name in names if name not in filled), *table.rule.constants]))
@@ -74,7 +76,7 @@ def is_corrected(table: Survey, column: Surveyed | None = None) -> bool:
 
 def with_kind(table: Survey, value: str | None) -> TableRule:
     """The columns that were given a meaning which this kind lacks are recognised afresh."""
-    fields = {IGNORE, *(_fields_of(value) if value in KINDS else [*TYPES, INDICATOR])}
+    fields = {IGNORE, *(_fields_of(value) if value and value in KINDS else [*TYPES, INDICATOR])}
     columns = {key: _plain(rule) for key, rule in table.rule.columns.items() if fields.issuperset(rule.field)}
     constants = {name: given for name, given in table.rule.constants.items() if name in fields}
     return _amended(table, kind=value, columns=columns, constants=constants)

@@ -138,7 +138,9 @@ def _planned(found: Survey, sheet: Sheet, exported: date | None) -> Survey:
         meanings = {sheet.headers[at].text: name for at, name in priced.meanings().items()}
         return _filled(found, [Understanding(sheet.file, sheet.name, VALUATIONS, sheet.rows, {**meanings})])
     layout = likeliest(sheet, rules)
-    fields = {sheet.headers[at].text: (name,) for name, at in layout.columns.items()}
+    fields: dict[str, tuple[str, ...]] = {
+        sheet.headers[at].text: (name,) for name, at in layout.columns.items()
+    }
     fields |= {sheet.headers[at].text: tuple(set(rule.field) - {IGNORE}) for at, rule in rules.items()}
     columns = [replace(each, fields=fields.get(each.header, ())) for each in found.columns]
     is_telling = len(layout.columns) > 1 or sheet.rule.kind

@@ -56,7 +56,7 @@ class Reader:
         pattern, columns = f"(x:{quoted(label)}:{OWN_LABEL})", {"id": "text", **properties}
         return self._read(
             cache.Entry(f"{name}-{label}", columns, [label]),
-            lambda numbers: decode(self._fetch(label, pattern, {}, columns, numbers)),  # type: ignore[arg-type]
+            lambda numbers: decode(self._fetch(label, pattern, {}, columns, numbers)),
             lambda rows: rows.take(pc.sort_indices(rows["id"])[: len(rows) - rows["id"].null_count]),
         )
 

@@ -82,7 +82,8 @@ class Writer:
     def delete_nodes(self, uids: pd.Series) -> None:
         """A node takes its relationships with it."""
         for batch in _batches(uids.to_frame("uid")):
-            going = dict(self._store.read(statement("store/going"), uids=batch["uid"].tolist()))
+            found = self._store.read(statement("store/going"), uids=batch["uid"].tolist())
+            going = {row[0]: row[1] for row in found}
             facts = [name for name in going if name in STORED_NODES or name in RELATIONS]
             with cache.changing(self._store, *facts):
                 self._for_each("store/delete_nodes", batch["uid"])

@@ -52,7 +52,7 @@ class Listing(ABC):
 
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
         tables = {name: narrowed(part) for name, part in parts.items() if isinstance(part, pd.DataFrame)}
-        return replace(self, fund=fund, **tables)  # type: ignore[arg-type]
+        return replace(self, fund=fund, **tables)
 
     @abstractmethod
     def headlines(self) -> list[str]:

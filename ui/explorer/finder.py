@@ -52,7 +52,7 @@ def offer(text: str, day: date) -> None:
         "label": (t("Kind"), "phrase"),
         "matched": (t("Found by"), "text"),
         "defaulted": (t("Defaulted"), "day"),
-        "pd": (freshness.dated(t("PD"), watch and watch.scored_on), "risk"),
+        "pd": (freshness.dated(t("PD"), watch.scored_on if watch else None), "risk"),
         "held": (t("We hold"), "money"),
     }
     freshness.warn(watch, day)

@@ -29,7 +29,7 @@ def start(basis: Hashable, report: Callable[..., T], *arguments: Any, **options:
     """
     key = basis, language(), report, repr((arguments, options))
     with _asking:
-        _asked[key] = _asked.pop(key, None) or _submit(language(), report, arguments, options)
+        _asked[key] = _asked.pop(key) if key in _asked else _submit(language(), report, arguments, options)
         if len(_asked) > _MOST_KEPT:
             del _asked[next(iter(_asked))]
         return _asked[key]

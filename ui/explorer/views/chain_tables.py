@@ -76,7 +76,7 @@ def _parties(walk: Chains, links: Sequence[Link], standing: Standings) -> tuple[
         "foreign": (t("In other currencies"), "figure"),
         "unstated": (t("Links with no amount"), "count"),
         "stake": (t("Stake"), "percent"),
-        "pd": (freshness.dated(t("PD"), watch and watch.scored_on), "risk"),
+        "pd": (freshness.dated(t("PD"), watch.scored_on if watch else None), "risk"),
         "held": (t("We hold"), "money"),
         "held_foreign": (t("Held, not in yuan"), "figure"),
         "defaulted": (t("Defaulted"), "day"),

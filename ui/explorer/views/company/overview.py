@@ -1,6 +1,7 @@
 """Why a firm scores as it does, how its score and ratings have moved, and which firms are like it."""
 
 from datetime import date
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -28,8 +29,8 @@ def show(firm: Match, day: date) -> None:
         _cautions(firm, day, watch)
     with st.grid(2, min_column_width=400):
         with st.card(t("Its defaults") if in_default else t("Why it scores so")) as card:
-            chains = {"on_click": address.go, "args": ("chains",), "kwargs": {"firm": firm.uid}}
-            card.header_extras.button(t("Its chains"), icon=":material/account_tree:", **chains)
+            chains = partial(address.go, "chains", firm=firm.uid)
+            card.header_extras.button(t("Its chains"), icon=":material/account_tree:", on_click=chains)
             if in_default:
                 events.listed("defaults", dossier.events(firm.id).query("type == 'default'"), size=5)
             else:
@@ -130,7 +131,7 @@ def _similar(firm: Match, day: date, watch: Watchlist | None) -> None:
     )
     columns = {
         "name": (t("Name"), "link"),
-        "pd": (freshness.dated(t("PD"), watch and watch.scored_on), "risk"),
+        "pd": (freshness.dated(t("PD"), watch.scored_on if watch else None), "risk"),
         "defaulted": (t("Defaulted"), "day"),
         "similarity": (t("Likeness"), "number"),
         "shares": (t("In common"), "note"),

@@ -76,7 +76,7 @@ def _form(day: date) -> None:
 
 def _titles(found: Mapping[str, Kept], is_past: bool) -> dict[str, str]:
     titles = {}
-    for number, each in enumerate(reversed(found.values()), 1):
+    for number, each in enumerate(reversed([*found.values()]), 1):
         years = "–".join(dict.fromkeys(str(day.year) for day in (each.first, each.last)))
         made = each.as_of if is_past else f"{each.created.astimezone():%Y-%m-%d %H:%M}"
         titles[each.id] = f"#{number} · {each.model} · {years} · {made}"

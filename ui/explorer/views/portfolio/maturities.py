@@ -22,7 +22,7 @@ def show(quick: Glance) -> None:
         "security": (t("Bond"), "note"),
         **({"fund": (t("Fund"), "text")} if rows["fund"].nunique() > 1 else {}),
         "amount": (t("We hold"), "money"),
-        "pd": (freshness.dated(t("PD that counts"), scoring and scoring.scored_on), "risk"),
+        "pd": (freshness.dated(t("PD that counts"), scoring.scored_on if scoring else None), "risk"),
     }
     columns = dict(filled(rows, columns))
     narrow, wide = st.columns([1, 2.6])

@@ -50,7 +50,13 @@ def _own(quick: Glance) -> dict[str, Any] | None:
             who = _who(quick)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             kind, terms = _what()
-            options = {"min_value": 0.0, "max_value": 100.0, "step": 5.0, "format": "%g", "width": 190}
+            options: dict[str, Any] = {
+                "min_value": 0.0,
+                "max_value": 100.0,
+                "step": 5.0,
+                "format": "%g",
+                "width": 190,
+            }
             options |= {"placeholder": t("as it is"), "resets": [_RUN]}
             rate = address.number(t("Senior bonds lose, %"), "loss_rate", **options)
             st.button(t("Run"), type="primary", on_click=address.put, kwargs={_RUN: "true"})
@@ -83,9 +89,9 @@ def _who(quick: Glance) -> dict[str, Any]:
 def _what() -> tuple[str, dict[str, Any]]:
     kinds = {"worsen": t("Riskier"), "figures": t("Worse accounts"), "default": t("Default today")}
     kind = address.choice(st.segmented_control, t("What befalls them"), "shock", kinds, resets=[_RUN])
-    box = {"resets": [_RUN], "format": "%g", "width": 170}
+    box: dict[str, Any] = {"resets": [_RUN], "format": "%g", "width": 170}
     if kind == "worsen":
-        bounds = {"default": 2.0, "min_value": 1.0, "max_value": 1000.0, "step": 1.0}
+        bounds: dict[str, Any] = {"default": 2.0, "min_value": 1.0, "max_value": 1000.0, "step": 1.0}
         return kind, {"times": address.number(t("Times the rate of default"), "times", **bounds, **box)}
     if kind == "figures":
         items = {name: factor(name) for name in POSTINGS}

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from datetime import date, timedelta
+from functools import partial
 
 import streamlit as st
 
@@ -84,8 +85,8 @@ def _offer_scoring(day: date, standing: Morning, watch: Watchlist | None) -> boo
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             blocks.notice(text, "warning")
-            start = {"on_click": blocks.attempt, "args": (jobs.start, "kg", "score")}
-            st.button(t("Score the day"), type="primary", disabled=jobs.running(), **start)
+            start = partial(blocks.attempt, jobs.start, "kg", "score")
+            st.button(t("Score the day"), type="primary", disabled=jobs.running(), on_click=start)
     elif watch:
         freshness.warn(watch, day)
     else:
