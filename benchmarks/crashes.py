@@ -30,7 +30,7 @@ from risk import daily, reports, runs
 
 FIRMS = 300
 SCORES = "MATCH (c:Company) WHERE c.pd IS NOT NULL RETURN c.id AS id, c.pd AS pd, c.pd_run AS run"
-PRICES = "MATCH (b:Bond) WHERE b.price IS NOT NULL RETURN b.id AS id, b.price AS price ORDER BY id"
+PRICES = "MATCH (b:Bond) WHERE b.valued_on IS NOT NULL RETURN b.id, b.valued_on, b.latest_price ORDER BY b.id"
 #: The day after the market's, whose files are the morning's and the new editions.
 NEXT_DAY = sample.AS_OF + timedelta(1)
 #: Has a line for each note that was reported as saved.
