@@ -20,16 +20,13 @@ settings.load_profile("quick")
 
 # Three processes run the tests, and torch's threads would only contend for their cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-#: The first spends much of its time waiting for servers and browsers, so two cores are enough.
+# Each command in a process of its own would otherwise compile the source anew, where this is set.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+#: The first that fits is taken. They take about equally long, and the first waits much for browsers.
 GROUPS = {
-    "waiting": (
-        "kg/test_damage",
-        "kg/test_lock",
-        "kg/test_server",
-        "risk/reports/test_morning",
-        "ui/explorer",
-    ),
-    "store": ("kg/", "embeddings/", "gnn/", "risk/test_dataset", "ui/", "test_"),
+    "waiting": ("kg/test_damage", "ui/explorer"),
+    "models": ("kg/test_lock", "kg/test_server"),
+    "store": ("kg/", "embeddings/", "gnn/", "risk/test_dataset", "risk/reports/test_morning", "ui/", "test_"),
 }
 
 
@@ -38,7 +35,7 @@ def pytest_collection_modifyitems(config, items):
     """Each process always gets the same tests in the same order, since they share its servers."""
     for item in items:
         path = item.path.relative_to(config.rootpath / "tests").as_posix()
-        group = next((name for name, starts in GROUPS.items() if path.startswith(starts)), "rest")
+        group = next((name for name, starts in GROUPS.items() if path.startswith(starts)), "models")
         item.add_marker(pytest.mark.xdist_group(group))
 
 
