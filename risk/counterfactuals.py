@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kg.columns import positions
-from kg.views.peers import peer_medians, peers_of
+from kg.views.peers import peer_medians, peers_of, reporting
 from risk.datasets.dataset import Dataset
 from risk.datasets.neighbourhood import Neighbourhood
 from risk.features.knowledge import FLOORS, LATE, flag_columns
@@ -41,7 +41,9 @@ def typical_rows(data: Dataset) -> pd.DataFrame:
     following = {
         name: [column for column in numbers if features[column].of == name] for name in categories(features)
     }
-    typical = peer_medians(numbers, groups).reindex(columns=table.columns).astype(table.dtypes)
+    counts = reporting(groups, numbers.reindex(columns=[LATE.name])[LATE.name] > 0)
+    typical = peer_medians(numbers[counts], groups[counts])
+    typical = typical.reindex(columns=table.columns).astype(table.dtypes)
     for group in typical.index:
         members = peers_of(group, groups)
         commonest = table.loc[members, texts].mode(dropna=False).reindex([0]).iloc[0].dropna()

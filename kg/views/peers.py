@@ -32,6 +32,11 @@ def peers_of(group: str, groups: pd.Series) -> pd.Index:
     return groups.index if group == MARKET else groups.index[groups == group]
 
 
+def reporting(groups: pd.Series, is_late: pd.Series) -> pd.Series:
+    """Whose figures count for its peers: those that are not late, or all of a group that is late as one."""
+    return ~is_late | is_late.groupby(groups).transform("all")
+
+
 def peer_medians(figures: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     """A row for each peer group: the median of ``figures``, which are indexed as ``groups`` is."""
     medians = figures.groupby(groups).median()

@@ -65,13 +65,18 @@ def knowledge_columns(snapshot: Snapshot, cases: pd.DataFrame, label: str, state
     """The grades, opinions and overdue accounts of ``cases``, which have an ``id`` and a ``group``."""
     firms = cases["group"]
     opinions = firms.map(newest_opinions(snapshot)["audit_opinion"].map(OPINIONS)).astype(float)
-    age = pd.Timestamp(snapshot.as_of) - newest_periods(snapshot).reindex(firms).set_axis(firms.index)
     columns = {
         OPINION.aspect("newest", "最新", zero_if_absent=True, prior=0.6): opinions,
-        LATE: (age.dt.days / DAYS_A_MONTH - statement_months).clip(0, 12),
+        LATE: months_late(snapshot, statement_months).reindex(firms).set_axis(firms.index),
     }
     columns |= _grade_columns(snapshot, firms, "Company", RATING)
     return columns | (_grade_columns(snapshot, cases["id"], "Bond", BOND_RATING) if label == "Bond" else {})
+
+
+def months_late(snapshot: Snapshot, statement_months: int) -> pd.Series:
+    """By id, how far the newest accounts are past that age, up to a year."""
+    age = pd.Timestamp(snapshot.as_of) - newest_periods(snapshot)
+    return (age.dt.days / DAYS_A_MONTH - statement_months).clip(0, 12)
 
 
 def flag_columns(flags: pd.DataFrame, firms: pd.Series, today: pd.Timestamp) -> Columns:

@@ -16,15 +16,17 @@ from kg.views.defaults import defaults, first_defaults
 from kg.views.events import events
 from kg.views.grades import downgrades, grades
 from kg.views.holdings import foreign_held, yuan_held
-from kg.views.peers import peers_of
+from kg.views.peers import peers_of, reporting
 from kg.views.spreads import spread_history, spreads
 from kg.views.tables import in_yuan, joined, main_currency, statements
 from kg.views.ties import has_ended
 from risk.features.feature import Known, declared
 from risk.features.items import with_ratios
+from risk.features.knowledge import months_late
 from risk.features.statements import figures, periods
 from risk.portfolio.positions import is_repaid
 from risk.reports.profiles import profiles
+from risk.tasks.forward import STATEMENT_MONTHS
 
 _QUARTILES = {"low": 0.25, "median": 0.5, "high": 0.75}
 _EVENT_COLUMNS = ["date", "known_from", "type", "kind", "severity", "bonds", "text", "amount", "currency"]
@@ -151,7 +153,8 @@ class Dossier:
         """Each indicator's ``value`` as models see it, its peers' ``median`` and their share ``below``."""
         values, ends = self._latest
         groups, own = self.profiles["peer_group"], values.loc[firm].dropna()
-        peers = values.loc[peers_of(groups[firm], groups), own.index]
+        late = months_late(self.snapshot, STATEMENT_MONTHS).reindex(groups.index) > 0
+        peers = values.loc[peers_of(groups[firm], groups[reporting(groups, late)]), own.index]
         columns = {
             "period_end": ends.loc[firm],
             "value": own,

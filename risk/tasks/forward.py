@@ -25,6 +25,8 @@ HORIZONS = (6, 12, 24, 36, 60)
 #: The months from one cohort to the next.
 STEP = 6
 _MONTHS_OF_HISTORY = 120
+#: The age at which annual accounts are overtaken by the next year's deadline.
+STATEMENT_MONTHS = 16
 
 
 class ForwardTask(BaseTask):
@@ -38,7 +40,7 @@ class ForwardTask(BaseTask):
     #: How many horizons back the oldest cohort may lie. Unset, it is ten years.
     cohorts: int | None = Field(None, ge=1, le=40)
     #: A firm is in a cohort if its newest statement is younger than this. Sixteen months is last year's.
-    statement_months: int = Field(16, ge=1, le=1200)
+    statement_months: int = Field(STATEMENT_MONTHS, ge=1, le=1200)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -65,6 +65,15 @@ def test_a_firm_is_set_against_what_its_peers_had_published_by_then(graph):
     ]
 
 
+def test_a_firm_whose_accounts_are_overdue_is_no_peer_for_figures(graph):
+    periods = {"period_end": ["2020-12-31"] * 3 + ["2019-12-31"], "current_ratio": [3, 1, 2, 9]}
+    graph.load(pd.DataFrame({"company": [f"Firm {n}" for n in range(4)], **periods}))
+    snapshot = graph.snapshot("2021-09-01")
+    dossier = Dossier(snapshot, holdings(snapshot))
+    in_the_memo = dossier.accounts("firm 0", ["current_ratio"], 1)["median"].item()
+    assert dossier.indicators("firm 0")["median"].item() == in_the_memo == 2
+
+
 def test_a_holding_in_dollars_is_kept_apart_from_those_in_yuan(graph):
     world = World()
     world.link("a", "ISSUED", "Bond:1")
