@@ -58,6 +58,8 @@ class Run:
     had_later_news: bool = False
     #: The newest export that had been loaded.
     exported: date | None = None
+    #: By id, the names of the files that gave the outcomes which it learnt.
+    outcomes_from: Mapping[str, str] = field(default_factory=dict)
     #: These three are set by :func:`save`.
     id: str = ""
     created: str = ""

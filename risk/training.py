@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_OUTCOMES = {"DefaultEvent", "LABELLED"}
+
 
 def fit(
     history: History,
@@ -122,6 +124,7 @@ def train(
         predictor = evaluation.predictor or Predictor.fit(untrained, data)
         trained = time.perf_counter()
     exported = max((source.exported for source in history.sources), default=None)
+    teaching = {each.id: each.name for each in history.sources if not _OUTCOMES.isdisjoint(each.columns)}
     snapshot, task = history.at(day), data.task
     del history  # on a large graph, it is gigabytes
     writes: runs.Written = "pd" if len(task.classes) == 2 and task.kind != "rating" else "predicted_rating"
@@ -135,6 +138,7 @@ def train(
         revision=revision,
         had_later_news=day < last_news,
         exported=exported,
+        outcomes_from=teaching,
         writes=writes,
         settings=untrained.settings.model_dump(),
         metrics=evaluation.metrics,

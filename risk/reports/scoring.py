@@ -18,6 +18,7 @@ from kg.columns import among
 from kg.errors import ModelUnavailable
 from kg.language import t
 from kg.schema import CURVE
+from kg.store import ledger
 from risk import implied, predictor_file
 from risk.day_scores import day_scores
 from risk.reports import reasons
@@ -103,6 +104,11 @@ class Scoring:
                 day=self.scored_on,
                 advice=advice,
             )
+        if gone := self._unlearnt():
+            return t(
+                "The model learnt from outcomes in {files}, since unloaded or corrected. Train it again.",
+                files=formats.first_few(gone, 3),
+            )
         if self.day > (newest := self._views.default_day()):
             return t(
                 "The newest facts are of {newest}, so the PDs for {day} know of nothing since.",
@@ -145,6 +151,12 @@ class Scoring:
 
         kept = self._kept(self._folder / "earlier.parquet", score)
         return pd.Series(dtype=float) if kept is None else kept["pd"].astype(float)
+
+    def _unlearnt(self) -> list[str]:
+        if not self.run.outcomes_from:
+            return []
+        standing = {source.id for source in ledger.in_force(ledger.sources(self._views.graph.store))}
+        return sorted({name for key, name in self.run.outcomes_from.items() if key not in standing})
 
     def _applied(self) -> pd.DataFrame | None:
         folder = self._folder / f"{self.day}-{self._views.fingerprint(self.day)}"

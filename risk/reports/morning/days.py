@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
+from typing import Self
 
 import pandas as pd
 
@@ -20,12 +21,23 @@ from risk.reports.limit_checks import breaches
 from risk.reports.morning.circle import relatives
 from risk.reports.run_choice import run_for
 from risk.reports.scoring import Scoring
+from risk.runs import published_ids
 
 
 class Day:
     """``seen_on`` is the day of its holdings, notes and runs. ``entry`` may be of an earlier day."""
 
-    def __init__(self, views: CachedViews, day: date, seen_on: date, entry: Entry | None = None) -> None:
+    def __init__(
+        self,
+        views: CachedViews,
+        day: date,
+        seen_on: date,
+        entry: Entry | None = None,
+        *,
+        end: Self | None = None,
+    ) -> None:
+        """The start of a digest knows its ``end``."""
+        self._end = end
         self.views, self.day, self.seen_on, self.entry = views, day, seen_on, entry
         #: The day's own entry.
         self.record = entry if entry and entry.day == day else None
@@ -98,6 +110,9 @@ class Day:
     def scoring(self) -> Scoring | None:
         """The run that answers for the day, on the facts as the graph has them now."""
         run = run_for(self.views.graph, self.seen_on)
+        if run and self._end and run.id not in published_ids(self.views.graph):
+            # A run that a look at the past has trained is no model that another took over from.
+            run = run if run == run_for(self.views.graph, self._end.seen_on) else None
         return Scoring(self.views, run, self.day) if run else None
 
     def tables(self, since: date) -> dict[str, pd.DataFrame]:

@@ -50,8 +50,8 @@ class Period:
             views.holdings(seen_on)
         closing = self.baselines.witness(day) if self.is_past else None
         was_a_morning = closing and closing.day == day and closing.kind == "morning"
-        self.start = Day(views, first, first, entry)
         self.end = Day(views, day, seen_on, closing if was_a_morning else None)
+        self.start = Day(views, first, first, entry, end=self.end)
 
     @cached_property
     def standing(self) -> pd.DataFrame:

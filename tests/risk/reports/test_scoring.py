@@ -18,7 +18,7 @@ from kg.views.days import default_day
 from risk import runs
 from risk.datasets.building import every_case
 from risk.predictor import Predictor
-from risk.reports import backtest, explain, exposure, watchlist
+from risk.reports import backtest, changes, explain, exposure, watchlist
 from tests.conftest import clear
 
 NEXT_DAY = sample.AS_OF + timedelta(days=1)
@@ -194,6 +194,7 @@ def test_looking_at_other_days_and_models_changes_nothing(fund):
     assert watchlist(fund, "2024-12-31").run == past.run
     assert watchlist(fund, "2024-11-01", "agency").run.model == "agency"
     assert watchlist(fund, "2024-12-31").run == past.run
+    assert not changes(fund, "2024-12-31").items["kind"].isin(["model", "pd_move"]).any()
 
     future = watchlist(fund, sample.AS_OF + timedelta(days=90))
     assert future.run == before.run
@@ -204,6 +205,14 @@ def test_looking_at_other_days_and_models_changes_nothing(fund):
     for table in ("issuers", "entrants", "leavers"):
         assert getattr(after, table).equals(getattr(before, table))
     assert (default_day(fund.history()), on_nodes(fund)) == (sample.AS_OF, nodes)
+
+
+def test_a_model_that_learnt_from_an_unloaded_default_says_so(fund):
+    sound = watchlist(fund).issuers["name"].iloc[-1]
+    with news(fund, sample.AS_OF, issuer=[sound], default_date=["2024-09-02"]):
+        risk.train(fund, "logistic", folds=2)
+        assert watchlist(fund, train=False).warning is None
+    assert "since unloaded or corrected. Train it again." in watchlist(fund).warning
 
 
 def test_todays_holdings_show_beside_the_default_days_scores(fund):
