@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import pandas as pd
+
 from kg.errors import InputError
 from kg.language import phrase, t
 from kg.loading import daily
@@ -87,10 +89,13 @@ def load(store: Store, given: Sequence[Input], options: Options, *, write: bool 
         for reading in new if write else ():
             parts.stage(reading.source)
             shelf.stage(reading.source)
+        coming = [] if write else [step.wanted for step in steps if step.kind == "Bond"]
         counts = write_or_undo(change, steps, adding, removing) if write else _planned(steps)
         counts |= daily.counted(change.before, after, unchanged)
         if any(source.pieces for source in adding):
-            review.notes += daily.waiting(shelf, adding, Bonds.read(store).codes)
+            review.notes += daily.waiting(
+                shelf, adding, pd.concat([Bonds.read(store).codes, *map(_codes, coming)])
+            )
             review.notes += daily.disputes(shelf, adding, after)
     notes = list(dict.fromkeys([*_kept_dates(unchanged), *notes, *on_editions, *review.notes]))
     if write and any("Note" in reading.source.columns for reading in told):
@@ -127,6 +132,13 @@ def unload(store: Store, names: Sequence[str], *, write: bool = True) -> LoadRep
         counts = carry_out(change, steps, [], removing) if write else _planned(steps)
         counts |= daily.counted(before, after)
     return LoadReport([], notes + review.notes, counts, time.perf_counter() - began, review.defaulted)
+
+
+def _codes(bonds: pd.DataFrame) -> pd.Series:
+    """As ``Bonds.codes``, for bonds that are not written yet."""
+    listed = bonds.reindex(columns=["id", "codes"]).explode("codes").dropna()
+    ids = [bonds["id"].set_axis(bonds["id"]), listed["id"].set_axis(listed["codes"])]
+    return pd.concat(ids).astype("str")
 
 
 def _planned(steps: Sequence[Step]) -> dict[str, Counts]:

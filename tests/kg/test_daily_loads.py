@@ -61,6 +61,12 @@ def test_a_correction_replaces_a_restatement_follows_and_other_days_add_up(bonds
     assert rows(bonds, ON_NODES) == [("1001.IB", "2020-06-02", 90), ("2002.IB", "2020-06-03", 97)]
 
 
+def test_a_comparison_counts_the_bonds_that_come_with_their_prices(graph, tmp_path):
+    listed = write(tmp_path, "bonds.csv", "code,issuer,start,maturity\n1001.IB,Acme,2020-01-02,2025-01-02\n")
+    report = graph.load(listed, day(tmp_path, 1, b1001=99, b7=50), as_of="2020-06-01", compare=True)
+    assert "No loaded bond fits 1 code with 1 valuation" in " ".join(report.notes)
+
+
 def test_prices_wait_for_their_bonds_and_outlive_the_local_copy(graph, tmp_path):
     report = graph.load(day(tmp_path, 1, b1001=99, b7=50), as_of="2020-06-01")
     assert "No loaded bond fits 2 codes with 2 valuations" in " ".join(report.notes)
