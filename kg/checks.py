@@ -11,7 +11,7 @@ from kg.dates import months_later
 from kg.duplicates import duplicates
 from kg.findings import Finding, Kind
 from kg.history import History
-from kg.language import t
+from kg.language import phrase, t
 from kg.leaks import leaks
 from kg.schema import BAD_OUTCOMES
 from kg.snapshot import Snapshot
@@ -99,7 +99,7 @@ def _unseen_defaulters(snapshot: Snapshot) -> Iterator[Finding]:
             unseen=unseen,
             count=len(failed),
         )
-        yield Finding("gap", "defaulters", message)
+        yield Finding("gap", phrase("defaulters"), message)
 
 
 def _thin_years(snapshot: Snapshot, last_news: date) -> Iterator[Finding]:

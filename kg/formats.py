@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import date
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 from kg.language import joined, language, t
 
-_UNITS = {"en": ((1e9, "bn"), (1e6, "m"), (1e3, "k")), "zh": ((1e8, "亿"), (1e4, "万"))}
+_UNITS = {"en": ((10**9, "bn"), (10**6, "m"), (10**3, "k")), "zh": ((10**8, "亿"), (10**4, "万"))}
 
 
 def missing(value: object) -> bool:
@@ -13,16 +14,26 @@ def missing(value: object) -> bool:
     return value is None or str(value) in ("nan", "NaT", "<NA>")
 
 
-def money(amount: float | None, currency: str | None = None) -> str:
-    """An amount to three figures, such as ``¥1.25bn`` or ``USD 30m``; in Chinese, ``12.5亿元``."""
+def money(amount: float | None, currency: str | None = None, *, digits: int = 3) -> str:
+    """An amount to three figures, such as ``¥1.25bn`` or ``USD 30m``; in Chinese, ``12.5亿元``.
+
+    No digit before the point is rounded away, since ``6,080亿元`` would pass for exact.
+    """
     if amount is None or missing(amount):
         return ""
-    size = float(f"{abs(amount):.3g}")
-    scale, unit = next(((s, u) for s, u in _UNITS[language()] if size >= s), (1, ""))
-    sign, figure = "-" * bool(amount < 0), f"{size / scale:,g}{unit}"
+    size = Decimal(f"{abs(amount):.12g}")
+    scale, unit = next(((s, u) for s, u in _UNITS[language()] if _rounded(size, digits) >= s), (1, ""))
+    size /= scale
+    shown = _rounded(size, max(digits, size.adjusted() + 1)).normalize()
+    sign, figure = "-" * bool(amount < 0), f"{shown:,f}{unit}"
     if not missing(currency) and currency != "CNY":
         return f"{sign}{currency} {figure}"
     return f"{sign}{figure}元" if language() == "zh" else f"{sign}¥{figure}"
+
+
+def _rounded(size: Decimal, digits: int) -> Decimal:
+    """A half goes up, as in Excel."""
+    return Context(digits, ROUND_HALF_UP).plus(size)
 
 
 def percent(share: float | None, digits: int = 1) -> str:

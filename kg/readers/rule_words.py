@@ -78,6 +78,7 @@ _FIELDS = {
     "bond_agency": ("Agency of the bond's rating", "债项评级机构"),
     "defaulted": ("Whether it is a default", "是否违约"),
     "event_kind": ("Kind of event", "事件类型"),
+    "guarantor": ("Guarantor", "担保方（担保人）"),
     "guaranteed": ("Guaranteed party", "被担保方"),
     "fulfilled": ("Whether it is released", "是否履行完毕"),
     "owner": ("Shareholder", "股东名称"),

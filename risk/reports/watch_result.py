@@ -102,7 +102,7 @@ class Watchlist(Listing):
             failed=len(self.in_default),
         )
         implied = t(
-            "The mean PD is {pd}, which implies {defaults:,.0f} defaults.",
+            "The mean PD is {pd}, which implies {defaults:,.1f} defaults.",
             pd=formats.probability(issuers["pd"].mean()),
             defaults=issuers["pd"].sum(),
         )

@@ -16,7 +16,7 @@ def kept(question: object, ask: Callable[[], T]) -> T:
     key = question, workspace.state(), language()
     if st.session_state.get("answer", [None])[0] != key:
         try:
-            with st.spinner(t("Running the query…"), show_time=True):
+            with st.spinner(t("Running the query…")):
                 st.session_state["answer"] = key, ask()
         except ServerError:
             # The server may be back by the next click.

@@ -24,6 +24,8 @@ def warn(watch: Watchlist | None, day: date) -> None:
         text = t(
             "These PDs are of {scored_on}, and are out of date for {day}.", scored_on=watch.scored_on, day=day
         )
+        if watch.scored_on == day:
+            text = t("Files have been loaded or unloaded since these PDs were worked out.")
         _offer(text, t("Score again"), day)
     elif watch and watch.warning:
         blocks.notice(watch.warning, "warning")

@@ -36,6 +36,6 @@ def risk(probability: float | None) -> str:
 def risk_legend() -> dict[str, str]:
     """The words for each colour of risk, safest first."""
     edges = [f"{100 * least:g}" for least in _BANDS]
-    spans = [f"PD < {edges[1]}%", *(f"{a}–{b}%" for a, b in pairwise(edges[1:]))]
+    spans = [f"{t('PD')} < {edges[1]}%", *(f"{a}–{b}%" for a, b in pairwise(edges[1:]))]
     words = [*spans, f"≥ {edges[-1]}%", t("In default"), t("Not scored")]
     return dict(zip([*_BANDS.values(), IN_DEFAULT, GREY], words, strict=True))

@@ -20,7 +20,10 @@ def page_language() -> str:
 
 def titled(name: str) -> str:
     """A column, kind or other name from the Python interface, such as ``missed_payment``, as a label."""
-    return t(name.replace("_", " ").capitalize())
+    words = name.replace("_", " ")
+    label = t(words.capitalize())
+    # Some words have their Chinese only in lower case.
+    return t(words) if label == words.capitalize() and t(words) != words else label
 
 
 def factor(name: str) -> str:

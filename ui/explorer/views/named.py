@@ -68,7 +68,21 @@ def answer(query: library.NamedQuery, typed: dict[str, Any]) -> None:
     result = _run(query, given, day)
     if result.cut:
         blocks.notice(result.cut, "warning")
+    if "facts_changed" in result.columns:
+        _on_recorded_scores(result, day)
     results.show(result, lambda: result_tables.named(query, result), day)
+
+
+def _on_recorded_scores(result: library.Result, day: date) -> None:
+    """Such a query reads the nodes, while the watch-list applies the run to the day's facts."""
+    is_stale = any(row["facts_changed"] for row in result.records())
+    if is_stale or (not result.rows and workspace.watchlist(day)):
+        text = t(
+            "This query lists only scores that were written to the graph. The watch-list has the day's own."
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            blocks.notice(text, "warning")
+            st.button(t("Open the watch-list"), on_click=address.go, args=("watchlist",))
 
 
 def _run(query: library.NamedQuery, given: dict[str, Any], day: date) -> library.Result:

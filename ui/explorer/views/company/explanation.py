@@ -29,7 +29,7 @@ def show(firm: Match, day: date) -> None:
     if not (found := waiting.ready(asked, t("Loading the model and trying each figure and tie…"))):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        dated = t("{pd} on {day}", pd=t("PD {pd}", pd=formats.probability(found.pd)), day=found.scored_on)
+        dated = t("PD {pd} on {day}", pd=formats.probability(found.pd), day=found.scored_on)
         warnings = [found.warning] if found.warning and found.warning != watch.warning else []
         blocks.small(dated, *shared.remarks(warnings), found.thinness, found.precedent)
         blocks.download(t("Printable page"), found.to_html, shared.file_name(firm.name, day, "html"))

@@ -67,7 +67,8 @@ def _cautions(firm: Match, day: date, watch: Watchlist | None) -> None:
     if ours := reads.pds(day).override(firm.id):
         blocks.notice(override_text(ours))
     for why in unjudged.loc[unjudged["id"] == firm.id, "why"]:
-        blocks.notice(t("It cannot be judged: {why}.", why=in_words(why)), "warning")
+        text = t("It cannot be judged: {why}.") if watch else t("It has no Altman's Z'': {why}.")
+        blocks.notice(text.format(why=in_words(why)), "warning")
     if (row := reads.listed(watch, firm)) and not formats.missing(row.caveat):
         blocks.notice(t("Its ownership is unknown, unlike most firms', so its PD is less sure."), "warning")
 
@@ -93,7 +94,12 @@ def _reasons(firm: Match, day: date, watch: Watchlist | None) -> None:
         columns = {"reason": (t("Reason"), "prose"), "pd_without": (t("PD without it"), "risk")}
         table("reasons", rows, columns, empty=t("No single figure or tie raises its score."))
         if len(rows):
-            blocks.small(t("Each PD is the score again with that reason gone."))
+            blocks.small(
+                t(
+                    "Each PD is the score again with that reason gone. "
+                    "Reasons overlap, so that can be more than its points."
+                )
+            )
 
 
 def _altman(firm: Match, day: date) -> None:

@@ -38,7 +38,7 @@ def show() -> None:
             blocks.heading(firm.name, t(firm.label))
         _neighbourhood(firm, day)
     else:
-        with st.spinner(t("Reading the graph for this date…"), show_time=True):
+        with st.spinner(t("Reading the graph for this date…")):
             about = headline.subtitle(firm, day)
         with title:
             blocks.heading(firm.name, about)

@@ -37,7 +37,7 @@ def show() -> None:
             )
         )
     if wanted:
-        with st.spinner(t("Backing up…"), show_time=True):
+        with st.spinner(t("Backing up…")):
             made = _back_up()
         address.put(backup=made.name)
         receipts.leave(t("The backup is ready. Keep a copy of it on another disk."))

@@ -123,5 +123,6 @@ def _accounts(report: LoadReport, ahead: bool) -> None:
 
 def _sums(money: Iterable[Money], where: str) -> str | None:
     return (
-        joined(filter(None, (formats.money(getattr(each, where), each.currency) for each in money))) or None
+        joined(filter(None, (formats.money(getattr(each, where), each.currency, digits=9) for each in money)))
+        or None
     )

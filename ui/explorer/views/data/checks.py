@@ -18,7 +18,7 @@ def show() -> None:
         )
         st.button(t("Go to the latest date"), on_click=address.choose, kwargs={"as_of": None})
         return
-    with st.spinner(t("Checking the graph…"), show_time=True):
+    with st.spinner(t("Checking the graph…")):
         findings = pd.DataFrame(map(asdict, workspace.findings()))
     if findings.empty:
         blocks.notice(t("The checks found nothing that would spoil a model."), "success")

@@ -46,7 +46,7 @@ def show() -> None:
 
 def _unloading(source: dict[str, Any]) -> None:
     blocks.subject(source["name"])
-    with st.spinner(t("Comparing with the graph…"), show_time=True):
+    with st.spinner(t("Comparing with the graph…")):
         report = _rehearsal(source["id"], workspace.state().version, language())
     changes.newly_in_default(report)
     changes.counts(report)

@@ -108,11 +108,11 @@ def _options(choices: waiting.Choices) -> None:
 
 def _preview(choices: waiting.Choices, done: list[LoadReport]) -> None:
     with st.card(t("How the columns are read")):
-        with st.spinner(t("Reading the files…"), show_time=True):
+        with st.spinner(t("Reading the files…")):
             tables = trials.surveys(choices)
         shown = columns.show(tables) if tables else None
     with st.card(t("What this load will change")):
-        with st.spinner(t("Comparing with the graph…"), show_time=True):
+        with st.spinner(t("Comparing with the graph…")):
             report = trials.rehearsal(choices)
         if not isinstance(report, str):
             changes.of_a_load(report, ahead=True)
@@ -135,7 +135,7 @@ def _offer(choices: waiting.Choices, tables: list[Survey], done: list[LoadReport
                 st.toggle, "remember", choices.remember, lambda on: waiting.choose(remember=on), label=label
             )
     if wanted:
-        with st.spinner(t("Loading…"), show_time=True), waiting.turn:
+        with st.spinner(t("Loading…")), waiting.turn:
             if waiting.files():
                 done[:] = [_load(choices, tables)]
         st.rerun()

@@ -48,7 +48,7 @@ def _usage(quick: Glance) -> None:
     columns = {
         "subject": (t("Limit on"), "link"),
         "state": (t("State"), "chip"),
-        **({"fund": (t("Fund"), "note")} if rows["fund"].nunique() > 1 else {}),
+        **({"fund": (t("Fund"), "note")} if quick.rows["fund"].nunique() > 1 else {}),
         "limit": (t("Kind"), "text"),
         "amount": (t("Market value"), "money"),
         "share": (t("Of net assets"), "percent"),
