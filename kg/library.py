@@ -146,11 +146,17 @@ def _renamed(value: Any, then: Mapping[str, str]) -> Any:
     return then.get(value, value) if isinstance(value, str) else value
 
 
+def undrawn(store: Store, query: str, /, **parameters: Any) -> Result:
+    """As :func:`ask`, for a table. The driver takes far longer over nodes and paths than over their names."""
+    can_choose = any(parameter.name == "draw" for parameter in lookup(query).parameters)
+    return ask(store, query, **parameters | ({"draw": False} if can_choose else {}))
+
+
 def named(store: Store, query: str, /, **parameters: Any) -> pd.DataFrame:
     """Run a query and return its table, whose ``attrs`` have the result's ``as_of`` and ``cut``."""
     import pandas as pd
 
-    result = ask(store, query, **parameters)
+    result = undrawn(store, query, **parameters)
     table = pd.DataFrame(result.records(), columns=result.shown)
     table.attrs = {"as_of": result.as_of.isoformat(), "cut": result.cut}
     return table

@@ -8,6 +8,7 @@
 //
 // $as_of: date = today | Use only what was known on this day.
 // $days: integer 0..3650 = 730 | The longest gap between the two defaults.
+// $draw: flag = true | Also return each step's nodes and relationships.
 MATCH (a:Company:CreditGraph)-[d:DEFAULTED]->(event) USING SCAN d:DEFAULTED
 WHERE d.known_from <= $as_of
 WITH a, min(event.date) AS first_date
@@ -22,5 +23,5 @@ WHERE (first_date < next_date OR first_date = next_date AND a.uid < b.uid)
   AND next_date <= first_date + duration({days: $days}) AND coalesce(tie.start, tie.known_from) <= next_date
 RETURN a.name AS first, first_date, b.name AS next, next_date, duration.inDays(first_date, next_date).days AS days,
   collect(DISTINCT CASE WHEN startNode(tie) = a THEN 'first ' + type(tie) + ' next' ELSE 'next ' + type(tie) + ' first' END) AS links,
-  min(tie.known_from) < next_date AS foreseeable, collect(route) AS drawing
+  min(tie.known_from) < next_date AS foreseeable, collect(CASE WHEN $draw THEN route END) AS drawing
 ORDER BY first_date, next_date, first, next

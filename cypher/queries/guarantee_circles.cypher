@@ -9,6 +9,7 @@
 // $firm: firm = null | Only the circles through this firm.
 // $as_of: date = today | Use only guarantees known and in force on this day.
 // $length: integer 2..8 = 4 | The most firms in a circle.
+// $draw: flag = true | Also return each step's nodes and relationships.
 CALL () {
   MATCH (first:Company:CreditGraph) WHERE first.uid IN [$firm, 'Company:' + $firm]
   RETURN first
@@ -57,5 +58,5 @@ UNWIND CASE WHEN search.cut AND search.closed = [] THEN [null] ELSE search.close
 RETURN size(ring.firms) - 1 AS firms, coalesce([firm IN ring.firms[..-1] | firm.name], [first.name]) AS circle,
   COLLECT { UNWIND ring.amounts AS amount WITH amount WHERE amount > 0 RETURN amount ORDER BY amount }[0] AS weakest,
   [firm IN ring.firms[..-1] WHERE EXISTS { (firm)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of } | firm.name] AS defaulted,
-  search.cut AS cut, ring.parts AS drawing
+  search.cut AS cut, CASE WHEN $draw THEN ring.parts END AS drawing
 ORDER BY firms, circle

@@ -10,6 +10,7 @@ either committed before the new one reads anything, or never will.
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import fields
 from itertools import cycle
 
 import neo4j
@@ -18,10 +19,21 @@ from neo4j.exceptions import DriverError, Neo4jError
 from cypher import statement
 from kg.errors import StoreError
 from kg.language import t
+from kg.schema import LATEST, RELATIONS, STORED_NODES, WRITTEN_BACK
 from kg.store.connection import Store
+from kg.store.ledger import Source
 
 #: Several, so that the holder's own transactions can commit side by side.
 _GATES = list(range(4))
+_NAMES = {
+    "labels": [*STORED_NODES, "Issuer", "Run"],
+    "types": [*RELATIONS, "SCORED"],
+    "properties": [
+        *(name for kind in (*STORED_NODES.values(), *RELATIONS.values()) for name in kind.properties),
+        *(field.name for field in fields(Source)),
+        *(*WRITTEN_BACK, *LATEST, "until", "history", "declared", "changes"),
+    ],
+}
 
 
 @contextmanager
@@ -49,8 +61,9 @@ def locked(store: Store) -> Iterator[None]:
                 store.keep_receipt()
         # After a first load, since an index is built faster in one go than node by node.
         if not store.indexed:
-            for name in ("company_index", "bond_index", "position_index", "run_names"):
+            for name in ("company_index", "bond_index", "position_index"):
                 store.write(statement(f"store/{name}"))
+            store.write(statement("store/names"), **_NAMES)
             store.indexed = True
 
 

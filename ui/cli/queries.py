@@ -46,7 +46,7 @@ def queries(
         if cypher:
             show(found.script(library.resolve(graph.store, query, **given)))
             return
-        result = library.ask(graph.store, query, **given)
+        result = library.undrawn(graph.store, query, **given)
         exported = max((source.exported for source in ledger.sources(graph.store)), default=date.max)
     emit(result.records(), as_json, _text)
     if given["as_of"] is None and exported < result.as_of:
