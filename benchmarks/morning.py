@@ -3,7 +3,7 @@
 python benchmarks/morning.py --home FOLDER
 
 The first call prepares the workspace, with a year of daily prices and a trained model. Each call then lives
-through further mornings: one to warm the server, and then in turn by three commands and through Python.
+through further mornings: one just after the server's start, and then in turn by three commands and through Python.
 """
 
 import argparse
@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("--bonds", type=int, default=50_000)
     parser.add_argument("--model", default="auto")
     parser.add_argument("--mornings", type=int, default=6, help="How many to time.")
+    parser.add_argument("--commands", action="store_true", help="Time every morning by the commands.")
     options = parser.parse_args()
     home = options.home.absolute()
     os.environ["KG_HOME"] = str(home)
@@ -97,7 +98,7 @@ def main() -> None:
         print("| Day | Files | Way | Load, s | Score, s | Changes, s | Together, s |")
         print("|---|---|---|--:|--:|--:|--:|")
         for number, (folder, day) in enumerate(mornings[: options.mornings + 1]):
-            way = "Python" if number and number % 2 == 0 else "Commands"
+            way = "Python" if number and number % 2 == 0 and not options.commands else "Commands"
             seconds = (in_python if way == "Python" else by_commands)(folder, day)
             files = ", ".join(sorted(path.name.split("-")[1] for path in folder.iterdir()))
             cells = [day, files, way if number else "Commands, just after the server's start"]
