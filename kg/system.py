@@ -1,4 +1,4 @@
-"""What Windows does differently: starting a process apart, asking it to end, and keeping a file private.
+"""What Windows does differently: starting, ending and slowing a process, and keeping a file private.
 
 Windows has no signals to send. A process is asked to end by a Ctrl+C in its console, so it needs a console of
 its own. Only a process that shares that console can press the keys, so a short-lived one is started for that.
@@ -65,6 +65,14 @@ def interrupt(pid: int, how: signal.Signals) -> None:
         subprocess.run([sys.executable, "-I", "-c", _PRESS_CTRL_C, str(pid)], creationflags=OWN_CONSOLE)
     else:
         psutil.Process(pid).send_signal(how)
+
+
+def give_way() -> None:
+    """Let other processes have the cores before this one."""
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(5)
 
 
 def create_private(path: Path) -> None:

@@ -11,7 +11,8 @@ from ui.explorer import worker
 T = TypeVar("T")
 
 #: Seconds. An answer that comes so soon is drawn with the page.
-_SOON = 0.3
+_SOON = 0.15
+_ASK_AGAIN = 0.3
 
 
 def soon(asked: Future[T]) -> T | None:
@@ -32,7 +33,7 @@ def ready(asked: Future[T], meanwhile: str) -> T | None:
     return answer
 
 
-@st.fragment(run_every=_SOON)
+@st.fragment(run_every=_ASK_AGAIN)
 def _watch(asked: Future[Any]) -> None:
     if asked.done():
         st.rerun()

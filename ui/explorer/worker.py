@@ -7,9 +7,11 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 import kg
+from kg import system
 from kg.errors import CreditGraphError
 from kg.language import language, speaking, t
 from ui.programs import hush_libraries
@@ -33,6 +35,11 @@ def start(basis: Hashable, report: Callable[..., T], *arguments: Any, **options:
         if len(_asked) > _MOST_KEPT:
             del _asked[next(iter(_asked))]
         return _asked[key]
+
+
+def warm_up() -> None:
+    """Start the process, which takes a second, before anything is asked of it."""
+    start(None, _import_reports)
 
 
 def answer(asked: Future[T]) -> T:
@@ -78,7 +85,13 @@ def _begin() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     hush_libraries()
+    # Where the cores are few, the pages come first.
+    system.give_way()
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _import_reports(_: kg.Graph) -> None:
+    import_module("risk.reports.fund_losses")
 
 
 def _work(reader: str, report: Callable[..., T], arguments: tuple[Any, ...], options: dict[str, Any]) -> T:

@@ -27,6 +27,7 @@ from risk.reports import altman, run_choice
 from risk.reports.cached import CachedViews
 from risk.reports.dossier import Dossier
 from risk.reports.watch import pd_list
+from ui.explorer import worker
 
 log = logging.getLogger(__name__)
 
@@ -206,6 +207,7 @@ def look_ahead() -> None:
         for uid in standing("Company:" + scores(day).index[:1].astype(str), day):
             graph().chains(uid, depth=1, as_of=day)
             read("neighbours", uid=uid, most={}, as_of=day, held_on=day)
+        worker.warm_up()
 
     _meanwhile(work)
 
