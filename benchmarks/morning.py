@@ -3,7 +3,7 @@
 python benchmarks/morning.py --home FOLDER
 
 The first call prepares the workspace, with a year of daily prices and a trained model. Each call then lives
-through further mornings: one just after the server's start, and then in turn by three commands and through Python.
+through further mornings: one just after the server's start, then in turn by commands and through Python.
 """
 
 import argparse
