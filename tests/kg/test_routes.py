@@ -65,7 +65,7 @@ def test_the_named_query_sums_and_names_links_as_the_page_does(graph, query):
     for firm in world.firms()[:8]:
         walk = chains(graph.store, firm, 4, DAY, upstream=query == "upstream_chain")
         first_into = {link.far: link for link in reversed(routes.links(walk))}
-        rows = library.rows(graph.store, query, firm=firm, depth=4, as_of=DAY)[1][1:]
+        rows = library.ask(graph.store, query, firm=firm, depth=4, as_of=DAY).records()[1:]
         for party, row in zip(walk.exposed, rows, strict=True):
             link = first_into[party.uid]
             amounts = {

@@ -106,7 +106,7 @@ def live(life, morning, files):
     if day == UNLOAD:
         graph.unload("wrong")
     if day == TIGHT_LIMIT:
-        (graph.home / "settings").mkdir()
+        (graph.home / "settings").mkdir(exist_ok=True)
         fund = graph.query("MATCH (f:Portfolio) RETURN min(f.name) AS name")["name"].item()
         (graph.home / "settings" / "portfolio.toml").write_text(f'[net_assets]\n"{fund}" = 6e8\n')
     graph.load(*files, as_of=day)
