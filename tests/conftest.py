@@ -22,6 +22,11 @@ settings.load_profile("quick")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Each command in a process of its own would otherwise compile the source anew, where this is set.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+#: Servers that live for a minute spend more on Java's optimising compiler and verifier than they gain.
+BRIEF_JAVA = (
+    "-XX:TieredStopAtLevel=1 -XX:ParallelGCThreads=1 "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 #: The first that fits is taken. They take about equally long, and the first waits much for browsers.
 GROUPS = {
     "waiting": ("kg/test_damage", "ui/explorer"),
@@ -53,8 +58,7 @@ def own_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("KG_HOME", str(tmp_path_factory.mktemp("default-home")))
         patch.setenv("KG_HEAP", "1g")
-        # Servers that live for a minute spend more on Java's optimising compiler than it saves.
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ParallelGCThreads=1")
+        patch.setenv("JAVA_TOOL_OPTIONS", BRIEF_JAVA)
         # Describing cohorts takes most of a small training. Commands in processes of their own use them all.
         patch.setattr("risk.tasks.forward._MONTHS_OF_HISTORY", 60)
         yield
