@@ -28,6 +28,7 @@ from kg.memory import require_room
 from kg.notes.reading import waiting
 from kg.store import cache, ledger
 from kg.store.connection import Store
+from kg.store.importer import imported
 from kg.store.ledger import Source, in_force
 from kg.store.lock import locked
 from kg.store.shelf import Bonds, Shelf
@@ -86,11 +87,10 @@ def load(store: Store, given: Sequence[Input], options: Options, *, write: bool 
         accounts = [account for arrival in arrivals for account in arrival.reading.accounts]
         review = Review(change, accounts, [reading.source.id for reading in new if reading.trusted])
         steps = change.plan(review)
-        for reading in new if write else ():
-            parts.stage(reading.source)
-            shelf.stage(reading.source)
         coming = [] if write else [step.wanted for step in steps if step.kind == "Bond"]
-        counts = write_or_undo(change, steps, adding, removing) if write else _planned(steps)
+        counts = _planned(steps)
+        if write:
+            _write(change, steps, shelf, adding, removing)
         counts |= daily.counted(change.before, after, unchanged)
         if any(source.pieces for source in adding):
             review.notes += daily.waiting(
@@ -129,9 +129,22 @@ def unload(store: Store, names: Sequence[str], *, write: bool = True) -> LoadRep
         change = Change(Parts(store), before, after)
         review = Review(change)
         steps = change.plan(review)
-        counts = carry_out(change, steps, [], removing) if write else _planned(steps)
-        counts |= daily.counted(before, after)
+        counts = _planned(steps) | daily.counted(before, after)
+        if write:
+            carry_out(change, steps, [], removing)
     return LoadReport([], notes + review.notes, counts, time.perf_counter() - began, review.defaulted)
+
+
+def _write(
+    change: Change, steps: list[Step], shelf: Shelf, adding: Sequence[Source], removing: Sequence[Source]
+) -> None:
+    with imported(change.parts.store, {step.kind: step.wanted for step in steps}) as is_written:
+        if is_written:
+            steps.clear()
+        for source in adding:
+            change.parts.stage(source)
+            shelf.stage(source)
+        write_or_undo(change, steps, adding, removing)
 
 
 def _codes(bonds: pd.DataFrame) -> pd.Series:

@@ -13,7 +13,6 @@ import neo4j
 from kg.errors import CreditGraphError, StoreError
 from kg.language import joined, t
 from kg.loading.change import Change
-from kg.loading.differences import Counts
 from kg.loading.latest import Latest
 from kg.loading.parts import Parts
 from kg.loading.steps import Step, write
@@ -29,10 +28,10 @@ _FAILURES = (neo4j.exceptions.Neo4jError, CreditGraphError)
 
 def write_or_undo(
     change: Change, steps: list[Step], adding: Sequence[Source], removing: Sequence[Source]
-) -> dict[str, Counts]:
+) -> None:
     """A load that Neo4j refuses half way is taken back at once, if the server still lets us."""
     try:
-        return carry_out(change, steps, adding, removing)
+        carry_out(change, steps, adding, removing)
     except _FAILURES as error:
         undone = None
         with suppress(*_FAILURES):
@@ -44,7 +43,7 @@ def write_or_undo(
 
 def carry_out(
     change: Change, steps: list[Step], adding: Sequence[Source], removing: Sequence[Source]
-) -> dict[str, Counts]:
+) -> None:
     store = change.parts.store
     coming, going = [source.id for source in adding], [source.id for source in removing]
     bonds_change = change.resumed or any(
@@ -52,7 +51,7 @@ def carry_out(
     )
     latest = Latest(store, change.before, change.after, bonds_change=bonds_change)
     ledger.move(store, {"adding": coming, "removing": going})
-    counts = write(store, steps)
+    write(store, steps)
     latest.write(resumed=change.resumed)
     ledger.move(store, {"loaded": coming, None: going})
     if coming or going:
@@ -62,7 +61,6 @@ def carry_out(
     if going:
         # What was taken out must not linger on the disk.
         cache.clear(store.home)
-    return counts
 
 
 def recover(store: Store) -> list[str]:

@@ -51,15 +51,14 @@ class Step:
         return cls(kind, pd.concat([old, new]), new, counts)
 
 
-def write(store: Store, steps: list[Step]) -> dict[str, Counts]:
+def write(store: Store, steps: list[Step]) -> None:
     """Carry out ``steps``, each of which is let go as soon as it is written."""
-    counts, gone = {}, []
+    gone = []
     with patches.noting(store) as touched:
         writer = Writer(store, touched)
         while steps:
             step = steps.pop(0)
             kind, stale, wanted = step.kind, step.stale, step.wanted
-            counts[kind] = step.counts
             if len(wanted):
                 log.info(t("Writing {facts}: {count:,}", facts=in_words(kind), count=len(wanted)))
             if kind in STORED_NODES:
@@ -71,7 +70,6 @@ def write(store: Store, steps: list[Step]) -> dict[str, Counts]:
                 _write_edges(writer, step)
         for uids in gone:
             writer.delete_nodes(uids)
-    return {kind: found for kind, found in counts.items() if found != Counts()}
 
 
 def _write_edges(writer: Writer, step: Step) -> None:

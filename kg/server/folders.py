@@ -17,6 +17,8 @@ PASSWORD = Path("neo4j/password")
 RECEIPT = Path("neo4j/receipt.json")
 #: Stands from each start of the server until the graph has been found whole.
 UNCHECKED = Path("neo4j/unchecked")
+#: Stands while the bulk importer's graph lacks the record of its files.
+ON_TRIAL = Path("neo4j/on-trial")
 RUNS = Path("runs")
 #: The files that the user edits.
 SETTINGS = Path("settings")
@@ -33,11 +35,29 @@ def aside(home: Path) -> Path:
     return home / "neo4j" / "set-aside" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
 
 
-def set_aside(home: Path, *parts: Path) -> None:
+def set_aside(home: Path, *parts: Path) -> Path:
     place = aside(home)
     for part in parts:
         if (home / part).exists():
             _move(home / part, place / part.relative_to("neo4j"))
+    return place
+
+
+def put_on_trial(home: Path, staged: Path) -> None:
+    """Move in the graph of the workspace ``staged``, for an empty one. No server may be running."""
+    (home / ON_TRIAL).touch()
+    (home / RECEIPT).unlink(missing_ok=True)
+    for part in (STORE, LOG):
+        shutil.rmtree(home / part)
+        _move(staged / part, home / part)
+
+
+def end_trial(home: Path) -> Path:
+    """Leave no graph, and return where it is kept: another client may have written to it."""
+    (home / RECEIPT).unlink(missing_ok=True)
+    place = set_aside(home, STORE, LOG)
+    (home / ON_TRIAL).unlink()
+    return place
 
 
 def commit_restore(home: Path, staged: Path) -> None:
@@ -53,7 +73,8 @@ def finish_restore(home: Path) -> None:
     incoming = home / INCOMING
     if not incoming.exists():
         return
-    (home / RECEIPT).unlink(missing_ok=True)
+    for stale in (RECEIPT, ON_TRIAL):
+        (home / stale).unlink(missing_ok=True)
     # An archive that has no settings leaves the workspace's as they are.
     waiting = [part for part in (*_RESTORED, SETTINGS) if (incoming / part).exists()]
     if (home / UNCHECKED).exists():

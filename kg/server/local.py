@@ -7,7 +7,8 @@ import secrets
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -42,6 +43,7 @@ class LocalServer:
         self._config = self.folder / "conf" / "neo4j.conf"
         self._marker = f"--home-dir={self.folder}"
         self._lock = FileLock(home / "server.lock", is_singleton=True)
+        self._is_trying = False
 
     def locked(self) -> FileLock:
         """A re-entrant lock that keeps other commands from starting or stopping the server."""
@@ -90,6 +92,12 @@ class LocalServer:
             if not self.password_file.exists():
                 self.stop()
             folders.finish_restore(self.home)
+            if (self.home / folders.ON_TRIAL).exists() and not self._is_trying:
+                self.stop()
+                kept = folders.end_trial(self.home)
+                log.warning(
+                    t("The first load did not finish. Run it again, and delete {folder}.", folder=kept)
+                )
             # Another program can take the chosen port before Java binds it.
             for _ in range(3):
                 if self._ready(self.process() or self._spawn(extra_settings)):
@@ -118,16 +126,37 @@ class LocalServer:
                 java.end(process, cleanly=self._in_place(process))
             return bool(processes)
 
-    def admin(self, *arguments: str) -> None:
-        """Run ``neo4j-admin`` on this server's files."""
+    @contextmanager
+    def trying(self, staged: Path) -> Iterator[None]:
+        """Exchange an empty graph for that of the workspace ``staged``, and keep other commands out.
+
+        If the block fails or is killed, the next start sets that graph aside and begins with an empty one.
+        """
+        with self.locked():
+            self.stop()
+            self._is_trying = True
+            try:
+                folders.put_on_trial(self.home, staged)
+                yield
+                (self.home / folders.ON_TRIAL).unlink()
+            except BaseException:
+                self.stop()
+                raise
+            finally:
+                self._is_trying = False
+
+    def admin(self, *arguments: str, is_long: bool = False) -> None:
+        """Run ``neo4j-admin`` in this server's folder. Only a long job repays Java's optimising compiler."""
         self._configure()
+        options = [] if is_long else ["-XX:TieredStopAtLevel=1"]
         with TemporaryDirectory(dir=self.folder) as scratch:
             # Arguments travel in a private file: a command line is visible to every user.
             listing = Path(scratch) / "arguments"
             quoted = (word.replace("\\", "\\\\").replace('"', '\\"') for word in arguments)
             listing.write_text("\n".join(f'"{word}"' for word in quoted), encoding="utf-8")
             done = subprocess.run(
-                java.command(["-XX:TieredStopAtLevel=1", "org.neo4j.cli.AdminTool", f"@{listing}"]),
+                java.command([*options, "org.neo4j.cli.AdminTool", f"@{listing}"]),
+                cwd=self.folder,
                 env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self._config.parent)},
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

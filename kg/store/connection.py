@@ -55,6 +55,22 @@ class Store:
     def close(self) -> None:
         self._driver.close()
 
+    @property
+    def is_built_in(self) -> bool:
+        return not self._external
+
+    @contextmanager
+    def replaced(self, staged: Path) -> Iterator[None]:
+        """Under the writers' lock, go on with the graph of ``staged``. See ``LocalServer.trying``.
+
+        The restart ends the writers' lock, and the server's own lock stands in for it.
+        """
+        with self._local.trying(staged):
+            self.close()
+            self._open()
+            self.fence = lambda _: None
+            yield
+
     def read(self, statement: str, /, **parameters: Any) -> list[neo4j.Record]:
         """The rows of one of our own statements, run in a read transaction."""
         return self.transact(lambda tx: list(tx.run(statement, parameters)))
