@@ -25,6 +25,7 @@ FLAGS = {
     "parent_default": phrase("Parent in default"),
     "audit_opinion": phrase("Modified audit opinion"),
     "negative_equity": phrase("Negative equity"),
+    "parent_distress": phrase("Parent in distress"),
     "guarantor_default": phrase("Guarantor in default"),
     "group_default": phrase("Group member in default"),
     "past_default": phrase("Defaulted before"),
@@ -58,8 +59,8 @@ def flags(snapshot: Snapshot) -> pd.DataFrame:
     """A row for each firm's ``id``, ``flag`` and cause, the gravest first.
 
     ``date`` is that of the grade, the accounts or the default. ``detail`` is the worst grade, with its
-    ``agency`` and perhaps the ``bond`` that has it; the opinion; or the name of the firm in default, whose id
-    is in ``party``. A parent is not also flagged as a group member. For news it is the headline, with its
+    ``agency`` and perhaps the ``bond`` that has it; the opinion; or the name of the firm in trouble, whose id
+    is in ``party``. A parent in default has that flag alone. For news it is the headline, with its
     ``event_kind``. For a fall it is the share lost by the ``bond`` so named, from the price ``before`` on the
     day ``since`` to ``price``.
     """
@@ -78,9 +79,11 @@ def flags(snapshot: Snapshot) -> pd.DataFrame:
     if snapshot.prices:
         found["price_fall"] = _falls(snapshot)
     names = snapshot.nodes["Company"]["name"]
-    for flag, pairs in _failed_parties(snapshot, failed).items():
+    distressed = graded.set_index("head")["date"].drop(failed.index, errors="ignore")
+    days = pd.concat([failed, distressed])
+    for flag, pairs in _troubled_parties(snapshot, failed, distressed.index).items():
         party = pairs["party"]
-        found[flag] = pairs.assign(date=failed[party].array, detail=party.map(names).fillna(party))
+        found[flag] = pairs.assign(date=days[party].array, detail=party.map(names).fillna(party))
     parts = [found[flag].assign(flag=flag).reindex(columns=list(_COLUMNS)) for flag in FLAGS if flag in found]
     return pd.concat([part.astype(_COLUMNS) for part in parts], ignore_index=True)
 
@@ -120,15 +123,16 @@ def _falls(snapshot: Snapshot) -> pd.DataFrame:
     return rows.assign(bond=rows["name"], detail=rows["fall"].map(formats.percent))
 
 
-def _failed_parties(snapshot: Snapshot, failed: pd.Series) -> dict[str, pd.DataFrame]:
+def _troubled_parties(snapshot: Snapshot, failed: pd.Series, distressed: pd.Index) -> dict[str, pd.DataFrame]:
     """For each flag about another firm, the pairs of ``id`` and ``party``."""
+    found = {"parent_distress": _below(snapshot, distressed)} if len(distressed) else {}
     if failed.empty:
-        return {}
+        return found
     firms = snapshot.nodes["Company"].index
     ties = ties_in_force(snapshot, ["GUARANTEES"])
     ties = ties[ties["head_label"] == "Company"]
     guarantors = pd.DataFrame({"id": firms[ties["tail"]], "party": firms[ties["head"]]}).drop_duplicates()
-    above = _failed_parents(snapshot, failed.index)
+    above = _below(snapshot, failed.index)
 
     group = groups(snapshot)["uid"]
     last = defaults(snapshot).groupby("head")["date"].max()[failed.index]
@@ -137,21 +141,21 @@ def _failed_parties(snapshot: Snapshot, failed: pd.Series) -> dict[str, pd.DataF
     newest = group[recent.index].rename_axis("party").reset_index()
     members = group.rename_axis("id").reset_index().merge(newest.groupby("uid").head(_MOST_MEMBERS))
     members = members.merge(above, how="left", indicator=True)
-    return {
+    return found | {
         "parent_default": above,
         "guarantor_default": guarantors[among(guarantors["party"], failed.index)],
         "group_default": members[(members["_merge"] == "left_only") & (members["id"] != members["party"])],
     }
 
 
-def _failed_parents(snapshot: Snapshot, failed: pd.Index) -> pd.DataFrame:
-    """Each firm beside every firm in default that is above it, at any height."""
+def _below(snapshot: Snapshot, parties: pd.Index) -> pd.DataFrame:
+    """Each firm beside every one of ``parties`` that is above it, at any height."""
     parent = parents(snapshot)
     parent = parent[parent.str.startswith("Company:")].str.removeprefix("Company:")
     links = pd.DataFrame(
         {"below": parent.index.str.removeprefix("Company:"), "id": parent.array}, dtype="str"
     )
-    reached, steps = pd.DataFrame({"id": failed, "party": failed}), []
+    reached, steps = pd.DataFrame({"id": parties, "party": parties}), []
     while len(reached):
         reached = reached.merge(links).drop(columns="id").rename(columns={"below": "id"})
         # Each firm has one parent, so a ring can only close at the firm that it began with.

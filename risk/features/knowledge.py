@@ -33,11 +33,14 @@ _FLAGS = {
     for name, reads, prior, others in (
         ("negative_equity", ("REPORTED",), 0.7, False),
         ("past_default", ("DEFAULTED",), 1.1, False),
-        ("parent_default", ("DEFAULTED", "OWNS"), 1.6, True),
+        ("parent_distress", ("OWNS",), 0.7, True),
+        ("parent_default", ("DEFAULTED", "OWNS"), 0.9, True),
         ("guarantor_default", ("DEFAULTED", "GUARANTEES"), 0.9, True),
         ("group_default", ("DEFAULTED", "OWNS"), 0.7, True),
     )
 }
+#: What another firm's default adds to that while it is fresh.
+_FRESH = {"parent_default": 0.8, "guarantor_default": 0.45, "group_default": 0.35}
 NEGATIVE_EQUITY = _FLAGS["negative_equity"]
 LATE = declare(
     "late_accounts",
@@ -88,9 +91,11 @@ def flag_columns(flags: pd.DataFrame, firms: pd.Series, today: pd.Timestamp) -> 
         # The flag of a group member's default lapses, and its weight has faded by then.
         lapsing = ((CONTAGIOUS_MONTHS - months) / 12).clip(0, 1)
         columns[feature] = lapsing if name == "group_default" else since.notna()
-        if feature.others:
+        if name in _FRESH:
             fresh = (1 - months / RECENT_MONTHS).clip(lower=0)
-            columns[feature.aspect("recent", "近期", prior=feature.prior / 2)] = fresh
+            columns[feature.aspect("recent", "近期", prior=_FRESH[name])] = fresh
+    # A parent's default ends its distress, and must take nothing away.
+    columns[_FLAGS["parent_distress"]] |= columns[_FLAGS["parent_default"]]
     return columns
 
 

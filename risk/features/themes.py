@@ -24,7 +24,7 @@ _BY_NAME = {
     "liquidity": ("bonds_due", "last_issue", "last_spread"),
     "leverage": ("bonds", "negative_equity"),
     "ratings": ("distress_grade",),
-    "group": ("ties", "parent_default", "guarantor_default", "group_default"),
+    "group": ("ties", "parent_distress", "parent_default", "guarantor_default", "group_default"),
     "size": ("registered_capital",),
     "ownership": ("ownership", "listed", "admin_level"),
     "profile": ("statements", "past_default"),

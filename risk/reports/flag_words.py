@@ -16,6 +16,7 @@ _SENTENCES = {
     "parent_default": phrase("Parent in default: {detail}, since {date}"),
     "audit_opinion": phrase("Modified audit opinion: {detail}, on the accounts to {date}"),
     "negative_equity": phrase("Negative equity in the accounts to {date}"),
+    "parent_distress": phrase("Parent in distress: {detail}, by its grade of {date}"),
     "guarantor_default": phrase("Guarantor in default: {detail}, since {date}"),
     "group_default": phrase("Group member in default: {detail}, since {date}"),
     "past_default": phrase("Defaulted before, last on {date}"),

@@ -57,6 +57,21 @@ def test_a_default_flags_those_below_it_behind_it_and_beside_it(graph):
     assert set(flags(history.at(date(2024, 3, 1)))["flag"]) == {"parent_default", "guarantor_default"}
 
 
+def test_a_distress_grade_flags_those_below_it_until_its_firm_defaults(graph):
+    world = World()
+    for owner, firm in [("top", "weak"), ("weak", "child"), ("child", "grandchild"), ("top", "sister")]:
+        world.link(owner, "OWNS", firm, stake=0.6)
+    rate(world, "top", "2021-01-01", "one", "BBB-")
+    rate(world, "weak", "2021-02-01", "one", "BB")
+    fail(world, "weak", "2021-07-01")
+    world.write(graph)
+    assert flags(graph.snapshot(DAY)).dropna(subset="party")[["id", "flag", "party"]].to_numpy().tolist() == [
+        ["child", "parent_distress", "weak"],
+        ["grandchild", "parent_distress", "weak"],
+    ]
+    assert flags(graph.snapshot("2021-07-01")).query("id == 'child'")["flag"].tolist() == ["parent_default"]
+
+
 def test_which_defaults_cure(graph):
     world = World()
     for firm in ("slip", "slip, then failed"):

@@ -16,8 +16,8 @@ from risk.reports.morning.moves import in_points
 from risk.reports.morning.period import DUE, Period
 from risk.reports.run_choice import task_of
 
-#: Another firm's default is told as that. It is also told as a flag only of the firms that we hold.
-_OF_OTHERS = ("parent_default", "guarantor_default", "group_default")
+#: Another firm's trouble is told as that. It is also told as a flag only of the firms that we hold.
+_OF_OTHERS = ("parent_default", "parent_distress", "guarantor_default", "group_default")
 _RELATIVES = ("guarantor", "group")
 #: A rise is serious if it doubles the PD and adds this much.
 _SERIOUS_RISE = 0.005

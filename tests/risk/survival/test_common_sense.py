@@ -163,6 +163,20 @@ def test_a_default_of_a_parent_guarantor_or_sister_raises_a_pd_and_lowers_none(w
     assert (now["auto"].loc[children, 12] > 1.5 * before["auto"].loc[children, 12]).all()
 
 
+def test_a_parents_distress_raises_a_pd_and_its_default_raises_it_further(world, predictors, before):
+    graph, history = world
+    snapshot = history.at(TODAY)
+    owners = parents(snapshot).str.removeprefix("Company:").rename(lambda uid: uid.removeprefix("Company:"))
+    calm = before["auto"].index.difference(flags(snapshot)["id"])
+    owners = owners[owners.index.isin(calm) & owners.isin(calm)][:3]
+    names = named(snapshot, owners.unique())
+    cuts = pd.DataFrame({"company": names, "date": TODAY, "rating": "B", "agency": "大公国际"})
+    distressed = curves(predictors, after(graph, TODAY, cuts))
+    assert_only_rises(before, distressed, owners.index)
+    failed = after(graph, TODAY, cuts, pd.DataFrame({"issuer": names, "default_date": TODAY}))
+    assert_only_rises(distressed, curves(predictors, failed), owners.index.difference(owners))
+
+
 def test_a_disclaimed_audit_or_negative_equity_raises_a_pd(world, predictors, before):
     graph, history = world
     snapshot = history.at(TODAY)
