@@ -41,14 +41,18 @@ def read_series(raw: Raw) -> DailyTable | None:
         parse_header(header).item in _SUBJECTS for at, header in enumerate(headers) if at not in keys.values()
     ):
         return None
-    body = raw.days_below(first, dates)
+    body, is_stated = raw.days_below(first, dates), "name" in labelled or raw.rule.kind
+    # 名称 heads firms and bonds too, and beside it 票面利率 is no series.
+    is_in_doubt = "series_name" in keys and "series_value" not in fields.values() and not is_stated
+    if is_in_doubt and not _are_series(body[keys["series_name"]]):
+        return None
     values = [at for at, name in fields.items() if name in (None, "series_value") and _has_figures(body[at])]
     body = body[[dates, *keys.values(), *values]].apply(without_blanks).dropna(how="all")
     titles = [*(cell for row in raw.top[:first] if sum(map(bool, row)) == 1 for cell in row), *raw.names]
     names = {at: _names(body, keys, headers[at] * (not fields[at]), titles) for at in values}
     distinct = {name for column in names.values() for name in column.dropna().unique()}
     telling = any(describe(name).curve or has_word("series", name) for name in distinct)
-    if not values or not (telling or "name" in labelled or raw.rule.kind):
+    if not values or not (telling or is_stated):
         return None
 
     with blaming_cell(raw.place, headers[dates], {}):
@@ -73,6 +77,12 @@ def _field(raw: Raw, header: str) -> str | None:
     if key in ("序号", "no", "id", "标准期限说明"):
         return IGNORE
     return meanings(SERIES, hinted=False, coded=False).get(key, (None,))[0]
+
+
+def _are_series(names: pd.Series) -> bool:
+    """Whether most are named like series. A few firms are, such as an index company."""
+    distinct = [normalised(text(name)) for name in without_blanks(names).dropna().unique()]
+    return 2 * sum(bool(word("curve", name)) or has_word("series", name) for name in distinct) > len(distinct)
 
 
 def _has_figures(cells: pd.Series) -> bool:

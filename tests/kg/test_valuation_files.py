@@ -209,3 +209,22 @@ def test_a_yield_curve_in_each_layout(tmp_path, rows):
     found = MarketSeries(read(workbook(tmp_path, "a.xlsx", Sheet1=rows)).pieces["series"]).between()
     expected = [["treasury", 3, "2020-06-24", 2.5]]
     assert plain(found[["curve", "term", "date", "value"]].to_numpy().tolist()) == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "名称,报告期,销售毛利率(%)\n甲公司,2019-12-31,20\n乙公司,2019-12-31,30",
+        "名称,报告期,总资产(亿元)\n甲指数有限公司,2019-12-31,20\n乙公司,2019-12-31,30",
+        "name,period_end,total_assets\nIndex Holdings,2019-12-31,30\nC Ltd,2019-12-31,1",
+    ],
+)
+def test_accounts_are_no_series_whatever_their_firms_and_ratios_are_called(tmp_path, lines):
+    found = read(write(tmp_path, "accounts.csv", lines))
+    assert not found.pieces
+    assert len(found.claims["Statement"]) == lines.count("\n")
+
+
+def test_a_margin_is_no_interest_rate(tmp_path):
+    with pytest.raises(InputError):
+        read(write(tmp_path, "accounts.csv", "报告期,销售净利率(%)\n2019-12-31,20\n2018-12-31,30"))
