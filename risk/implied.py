@@ -23,6 +23,8 @@ _ENOUGH, _ENOUGH_RATED = 20, 100
 #: CCC is always the published one, so each grade above it keeps at least this much room.
 _LEAST_STEP = 1.1
 _LOWEST = 1e-12
+#: With one of these flags, or an adverse or disclaimed opinion, a firm is below the market's usual grades.
+_UNSOUND, _BEST_UNSOUND = ("negative_equity", "parent_default", "past_default"), "A+"
 
 
 def long_run_pds(pds: pd.Series, level: float, flags: pd.DataFrame) -> pd.Series:
@@ -58,8 +60,10 @@ def cut_points(long_run: pd.Series, agency: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"grade": GRADES, "below": [*np.exp(logs), 1.0], "matched": [*matched, False]})
 
 
-def implied_ratings(long_run: pd.Series, cuts: pd.DataFrame) -> pd.Series:
+def implied_ratings(long_run: pd.Series, cuts: pd.DataFrame, flags: pd.DataFrame) -> pd.Series:
+    """The grade of each PD, or the ceiling that the firm's ``flags`` set if that is worse."""
     place = np.searchsorted(cuts["below"].iloc[:-1], long_run, side="right")
+    place = np.maximum(place, _ceilings(flags).reindex(long_run.index, fill_value=1).to_numpy(int) - 1)
     return cuts["grade"].iloc[place].set_axis(long_run.index).rename("implied_rating")
 
 
@@ -72,6 +76,15 @@ def agency_places(snapshot: Snapshot) -> pd.Series:
     """By id, the place of each firm's current domestic grade. Other scales' letters mean something else."""
     rated = ratings(snapshot)
     return places(rated.loc[rated["scale"] == "long", "grade"])
+
+
+def _ceilings(flags: pd.DataFrame) -> pd.Series:
+    """By id, the best place that a firm may have. On a compressed scale, even BB's published rate is AA-."""
+    is_unsound = flags["flag"].isin(_UNSOUND) | (
+        (flags["flag"] == "audit_opinion") & (flags["detail"] != "qualified")
+    )
+    grades = flags["detail"].where(flags["flag"] == "distress_grade").mask(is_unsound, _BEST_UNSOUND)
+    return places(grades).groupby(flags["id"]).max().dropna()
 
 
 def _published_cuts() -> np.ndarray:

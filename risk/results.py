@@ -105,7 +105,7 @@ def _default_tables(scene: Scene, snapshot: Snapshot, label: str) -> dict[str, p
         return tables
     scores = tables["scores"]
     cuts = implied.cut_points(scores["long_run_pd"], implied.agency_places(snapshot))
-    scores["implied_rating"] = implied.implied_ratings(scores["long_run_pd"], cuts)
+    scores["implied_rating"] = implied.implied_ratings(scores["long_run_pd"], cuts, flagged)
     scores["flags"] = flag_keys(flagged, scores.index)
     # The first morning's digest begins from these.
     return tables | {"rating_scale": cuts, "news": news(snapshot), "facts": own_facts(snapshot).reset_index()}

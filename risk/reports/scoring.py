@@ -122,7 +122,8 @@ class Scoring:
         table = self._scores.reindex(columns=["pd", *CURVE])
         ratings = pd.Series(index=table.index, dtype="str")
         if "long_run_pd" in self._scores and "rating_scale" in self.run.tables():
-            ratings = implied.implied_ratings(self._scores["long_run_pd"], self.run.table("rating_scale"))
+            cuts, flags = self.run.table("rating_scale"), self._views.flags(self.day)
+            ratings = implied.implied_ratings(self._scores["long_run_pd"], cuts, flags)
         gaps = implied.places(ratings) - self._views.agency_places(self.day).reindex(table.index)
         return table.assign(implied_rating=ratings, rating_gap=gaps.astype("Int64"))
 
