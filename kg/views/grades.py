@@ -35,6 +35,8 @@ BEST_FIRST = list(
 _LEANINGS = {"negative": 0.75, "watch": 0.75, "positive": -0.2}
 #: An agency's grade stands this long beside the newer grades of other agencies.
 _STANDS = pd.DateOffset(years=2)
+#: A grade on another scale that nobody has renewed for so long gives way to a domestic one.
+_LAPSES = pd.DateOffset(years=5)
 
 
 @remembered
@@ -82,7 +84,11 @@ def worst_grades(snapshot: Snapshot, label: str = "Company") -> pd.DataFrame:
     rows = rows[rows["scale"].isin(list(LONG_SCALES))]
     is_current = ~rows.duplicated(["head", "scale"], keep="last")
     is_agencys_last = ~rows.duplicated(["head", "scale", "agency"], keep="last")
-    rows = rows[is_current | (is_agencys_last & (rows["date"] > pd.Timestamp(snapshot.as_of) - _STANDS))]
+    today, is_domestic = pd.Timestamp(snapshot.as_of), rows["scale"] == "long"
+    gives_way = (
+        ~is_domestic & (rows["date"] <= today - _LAPSES) & among(rows["head"], rows["head"][is_domestic])
+    )
+    rows = rows[(is_current & ~gives_way) | (is_agencys_last & (rows["date"] > today - _STANDS))]
     if label == "Company":
         rows = pd.concat([rows, _of_distressed_bonds(snapshot)], ignore_index=True)
     rows = rows.assign(leaning=rows["outlook"].map(_LEANINGS).astype(float).fillna(0))

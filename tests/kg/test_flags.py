@@ -72,6 +72,16 @@ def test_a_distress_grade_flags_those_below_it_until_its_firm_defaults(graph):
     assert flags(graph.snapshot("2021-07-01")).query("id == 'child'")["flag"].tolist() == ["parent_default"]
 
 
+def test_an_old_grade_on_another_scale_gives_way_only_to_a_domestic_one(graph):
+    world = World()
+    for firm in ("alone", "both"):
+        rate(world, firm, "2016-07-01", "one", "BB", scale="chinabond")
+    rate(world, "both", "2020-01-01", "two", "AA")
+    world.write(graph)
+    assert sorted(flags(graph.snapshot(DAY))["id"]) == ["alone", "both"]
+    assert sorted(flags(graph.snapshot("2021-07-01"))["id"]) == ["alone"]
+
+
 def test_which_defaults_cure(graph):
     world = World()
     for firm in ("slip", "slip, then failed"):
