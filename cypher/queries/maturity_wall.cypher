@@ -16,17 +16,21 @@
 // $puts: flag = false | Take a bond to fall due on its put date, if that is still to come.
 CALL () {
   MATCH (bond:Bond:CreditGraph)
-  WHERE NOT $held AND $fund IS NULL AND bond.known_from <= $as_of
-  RETURN bond AS security, null AS position
+  WHERE NOT $held AND $fund IS NULL AND coalesce(coalesce($earlier[bond.uid], bond).maturity >= $as_of, true)
+  RETURN bond AS security, null AS position, false AS failed
+  UNION ALL
+  MATCH (bond:Bond:CreditGraph)-[d:DEFAULTED]->() USING SCAN d:DEFAULTED
+  WHERE NOT $held AND $fund IS NULL AND d.known_from <= $as_of
+  RETURN bond AS security, null AS position, true AS failed
   UNION ALL
   MATCH (fund:Portfolio:CreditGraph)-[position:HOLDS]->(security)
   WHERE coalesce(fund.name = $fund, $held AND $fund IS NULL)
     AND position.known_from <= $as_of AND coalesce(position.until > $as_of, true)
-  RETURN security, position
+  RETURN security, position, EXISTS { (security:Bond)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of } AS failed
 }
-WITH security, position, coalesce($earlier[security.uid], security) AS terms,
-  security:Bond AND EXISTS { (security)-[d:DEFAULTED]->() WHERE d.known_from <= $as_of } AS failed
-WHERE position IS NOT NULL OR (coalesce(terms.balance > 0, true) AND (failed OR coalesce(terms.maturity >= $as_of, true)))
+WITH security, position, max(failed) AS failed
+WITH *, coalesce($earlier[security.uid], properties(security)) AS terms
+WHERE position IS NOT NULL OR (security.known_from <= $as_of AND coalesce(terms.balance > 0, true))
 WITH security, failed, coalesce(coalesce(position, terms).currency, 'CNY') AS currency,
   CASE WHEN position IS NULL THEN coalesce(terms.balance, terms.amount) ELSE position.amount END AS whole,
   position IS NULL AND terms.balance IS NULL AS as_issued,
@@ -44,11 +48,9 @@ WITH issuer, collect({
   bond: CASE WHEN security:Bond THEN security END, currency: currency, due: due, failed: failed, as_issued: as_issued,
   amount: toFloat(whole) / CASE issuers WHEN [] THEN 1 ELSE size(issuers) END
 }) AS debts
-WITH issuer, debts, COLLECT {
-  MATCH (issuer)-[r:LOCATED_IN|IN_INDUSTRY]->(place) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true)
-  RETURN {place: place, level: r.level} ORDER BY r.level
-} AS places
-WITH issuer, debts, places, [p IN places WHERE p.place:Region AND p.level = 1][0].place AS province
+WITH issuer, debts, CASE WHEN $by = 'province' OR $province IS NOT NULL THEN
+  [(issuer)-[r:LOCATED_IN {level: 1}]->(place) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true) | place][0]
+END AS province
 WHERE $province IS NULL OR province.name = $province
 // The line of parents, as in firm_group.
 WITH *, reduce(line = [issuer], hop IN CASE $by WHEN 'group' THEN range(1, 24) ELSE [] END |
@@ -61,8 +63,12 @@ WITH *, reduce(line = [issuer], hop IN CASE $by WHEN 'group' THEN range(1, 24) E
 WITH *, [i IN range(0, size(line) - 2) WHERE line[i] = line[-1]][0] AS ring
 WITH issuer, debts, CASE $by
   WHEN 'province' THEN province
-  WHEN 'city' THEN [p IN places WHERE p.place:Region AND p.level = 2][0].place
-  WHEN 'industry' THEN [p IN places WHERE p.place:Industry][0].place
+  WHEN 'city' THEN
+    [(issuer)-[r:LOCATED_IN {level: 2}]->(place) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true) | place][0]
+  WHEN 'industry' THEN COLLECT {
+    MATCH (issuer)-[r:IN_INDUSTRY]->(industry) WHERE r.known_from <= $as_of AND coalesce(r.until > $as_of, true)
+    RETURN industry ORDER BY r.level
+  }[0]
   WHEN 'issuer' THEN issuer
   WHEN 'group' THEN CASE
     WHEN ring IS NOT NULL THEN COLLECT { UNWIND line[ring..] AS member RETURN member ORDER BY member.uid }[0]
