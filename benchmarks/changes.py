@@ -30,7 +30,6 @@ ROWS = 100
 class Bench:
     def __init__(self, graph: kg.Graph) -> None:
         self.graph, self.files = graph, graph.home / "files"
-        self._server = LocalServer(graph.home).process()
 
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_csv(self.files / f"{sample.PREFIX}{name}.csv", dtype="str")
@@ -39,13 +38,13 @@ class Bench:
         return self.graph.sources()["exported"].max() + timedelta(days)
 
     def call(self, title: str, work: Callable[[], object]) -> None:
-        began, own, server = time.perf_counter(), time.process_time(), self._server_seconds()
+        server, began, own = self._server_seconds(), time.perf_counter(), time.process_time()
         work()
         self._show(title, began, time.process_time() - own, server, "")
 
     def load(self, title: str, path: Path, day: date) -> None:
         """As a command, whose imports count too."""
-        began, server = time.perf_counter(), self._server_seconds()
+        server, began = self._server_seconds(), time.perf_counter()
         command = [str(Path(sys.executable).with_name("kg")), "load", str(path), "--as-of", str(day)]
         with (self.graph.home / "output").open("w+") as output:
             child = subprocess.Popen(command, stdout=output, stderr=output)
@@ -55,7 +54,9 @@ class Bench:
         self._show(title, began, used.ru_utime + used.ru_stime, server, f"{used.ru_maxrss / 1e6:.2f}")
 
     def _server_seconds(self) -> float:
-        return sum(self._server.cpu_times()[:2]) if self._server else 0.0
+        """A large first load restarts the server, and counts the importer as Python's."""
+        server = LocalServer(self.graph.home).process()
+        return sum(server.cpu_times()[:2]) if server else 0.0
 
     def _show(self, title: str, began: float, own: float, server: float, peak: str) -> None:
         seconds = (time.perf_counter() - began, own, self._server_seconds() - server)

@@ -40,7 +40,7 @@ def write_stakes(path: Path, count: int, seed: int) -> None:
     owner, owned = np.divmod(random.choice(firms * firms, count, replace=False), firms)
     start = np.datetime64("2012-01-01") + random.integers(0, 3000, count)
     names = "Generated Firm " + pd.Index(np.arange(firms)).astype("str")
-    stake = random.integers(1, 10_000, count) / 10_000
+    stake = random.integers(1, 400, count) / 10_000
     pd.DataFrame({"owner": names[owner], "owned": names[owned], "stake": stake, "start": start}).to_csv(
         path, index=False
     )

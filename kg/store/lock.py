@@ -26,12 +26,12 @@ from kg.store.ledger import Source
 #: Several, so that the holder's own transactions can commit side by side.
 _GATES = list(range(4))
 _NAMES = {
-    "labels": [*STORED_NODES, "Issuer", "Run"],
+    "labels": [*STORED_NODES, "Issuer", "Run", "Lock"],
     "types": [*RELATIONS, "SCORED"],
     "properties": [
         *(name for kind in (*STORED_NODES.values(), *RELATIONS.values()) for name in kind.properties),
         *(field.name for field in fields(Source)),
-        *(*WRITTEN_BACK, *LATEST, "until", "history", "declared", "changes"),
+        *(*WRITTEN_BACK, *LATEST, "until", "history", "declared", "changes", "taken"),
     ],
 }
 

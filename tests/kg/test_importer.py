@@ -6,7 +6,7 @@ import pytest
 import kg
 from kg import sample
 from kg.server.local import LocalServer
-from kg.store import importer
+from kg.store import cache, importer
 from tests.kg.files import contents, rows, write
 
 TYPES = """
@@ -51,6 +51,10 @@ def test_an_interrupted_import_leaves_nothing_and_the_next_equals_transactions(g
             monkeypatch.undo()
             assert whole(new) == whole(graph)
             assert not list(server.home.glob("importing-*"))
+            new.snapshot()
+            kept = cache.version(new.store).undeclared
+            new.load(odd, as_of=sample.AS_OF)
+            assert cache.version(new.store).undeclared == kept
             for each in (graph, new):
                 each.unload("odd.csv")
             assert whole(new) == whole(graph)

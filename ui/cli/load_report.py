@@ -14,13 +14,17 @@ if TYPE_CHECKING:
     from kg.loading.report import LoadReport
     from kg.readers.understanding import Money, Rows, Understanding
 
+#: `--json` names them all.
+_MOST_DEFAULTERS = 200
+
 
 def outcome(report: LoadReport, *, written: bool = True) -> str:
     # A folder that grows would bury its new files under the old ones.
     shown = [found for found in report.tables if found.file in report.new] or report.tables
     lines = [line for found in shown if found.kind for line in _account(found)]
     if failed := report.defaulted:
-        lines.append(t("Newly in default ({count:,}): {firms}", count=len(failed), firms=joined(failed)))
+        firms = formats.first_few(failed, _MOST_DEFAULTERS)
+        lines.append(t("Newly in default ({count:,}): {firms}", count=len(failed), firms=firms))
     rows = [{"": in_words(kind), **asdict(counts)} for kind, counts in report.counts.items()]
     counts = worded_table([*rows, {"": t("total"), **asdict(report.total)}])
     done = t("Done in {seconds:.1f} s.", seconds=report.seconds) if written else t("Nothing was written.")

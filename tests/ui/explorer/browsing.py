@@ -16,7 +16,11 @@ _AT_REST = """() => {
     const app = document.querySelector('[data-test-script-state="notRunning"] .st-key-bar');
     const undrawn = document.querySelector(`[data-stale="true"], [data-testid="stSkeleton"],
         .kg-notice[aria-busy="true"], [data-testid="stVegaLiteChart"]:not(:has(svg, canvas))`);
-    const isBusy = !app || undrawn || window.isUnanswered;
+    const isEmpty = ({ shadowRoot: root }) =>
+        !root?.querySelector("section, figure, header, .editor") ||
+        root.querySelector(":is(section, .scene):not(:has(*))");
+    const components = [...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')];
+    const isBusy = !app || undrawn || components.some(isEmpty) || window.isUnanswered;
     if (isBusy || !window.restingSince) window.restingSince = performance.now();
     return performance.now() - window.restingSince > 150;
 }"""
