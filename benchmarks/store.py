@@ -1,6 +1,6 @@
 """Loading and exporting generated relationships, beside the usual way to do each with the driver.
 
-python benchmarks/store.py [--relationships 1000000]
+python benchmarks/store.py [--relationships 1000000] [--no-export]
 """
 
 import argparse
@@ -89,26 +89,32 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def show(title: str, ours: float, peer: float) -> None:
+    print(f"| {title} | {ours:.1f} s | {peer:.1f} s | {peer / ours:.1f}× |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--relationships", type=int, default=1_000_000)
-    count = parser.parse_args().relationships
+    parser.add_argument("--no-export", action="store_true")
+    options = parser.parse_args()
+    count = options.relationships
+    print(f"| {count:,} generated relationships | creditgraph | Peer | Ratio |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         write_stakes(path := Path(scratch) / "stakes.csv", count, seed=0)
         with empty_graph(Path(scratch) / "peer") as graph:
             peer_load = seconds(lambda: merge_batches(graph, path))
         with empty_graph(Path(scratch) / "ours") as graph:
             load = seconds(lambda: graph.load(path))
+            show("Load, against `UNWIND … MERGE`", load, peer_load)
+            if options.no_export:
+                return
             ways = (lambda: fresh_export(graph), lambda: record_per_edge(graph))
             # Each way runs once to warm the server, which also shows that they agree.
             assert [way().num_edges for way in ways] == [count, count]
-            export, peer_export = (min(seconds(way) for _ in range(2)) for way in ways)
-    print(f"| {count:,} generated relationships | creditgraph | Peer | Ratio |\n|---|---|---|---|")
-    print(f"| Load, against `UNWIND … MERGE` | {load:.1f} s | {peer_load:.1f} s | {peer_load / load:.1f}× |")
-    print(
-        f"| Export to PyG, against a record per edge | {export:.1f} s | "
-        f"{peer_export:.1f} s | {peer_export / export:.1f}× |"
-    )
+            show(
+                "Export to PyG, against a record per edge", *(min(seconds(way), seconds(way)) for way in ways)
+            )
 
 
 if __name__ == "__main__":

@@ -142,13 +142,13 @@ def party(
     uid[odd.index] = (
         odd["label"] + ":" + ("#" + odd["given"]).where(odd["person"]).fillna(scoped).fillna(odd["given"])
     )
-    for found in labels.unique():
-        flags = (
-            {"unnamed": pd.Series(True, index=rows.index[unnamed], dtype="boolean")}
-            if found == "Company"
-            else {}
-        )
-        claims.node(found, uid[labels == found], rows["known"], weak=True, name=rows["name"], **flags)
+    # Only a name's first mention says anything, and numbers are compared far sooner than names.
+    by_day = np.argsort(rows["known"].to_numpy(), kind="stable")
+    mentions = pd.Series(positions[by_day], by_day).drop(odd.index).drop_duplicates()
+    told = rows.assign(uid=uid, label=labels).loc[mentions.index.union(odd.index)]
+    for found, some in told.groupby("label", sort=False):
+        flags = {"unnamed": pd.Series(True, rows.index[unnamed], "boolean")} if found == "Company" else {}
+        claims.node(str(found), some["uid"], some["known"], weak=True, name=some["name"], **flags)
     return uid.set_axis(names.index)
 
 
