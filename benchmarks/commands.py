@@ -74,6 +74,16 @@ def steps(name: Callable[[], str], day: str) -> dict[str, tuple[str, Call]]:
         "explain": ("kg explain NAME", lambda graph: reports.explain(graph, name())),
         "what-if": ("kg what-if NAME", lambda graph: reports.what_if(graph, name())),
         "exposure": ("kg exposure", reports.exposure),
+        "score": ("kg score", "risk.reports:score"),
+        "changes": ("kg changes -o digest.html", reports.changes),
+        "note": ("kg note NAME 'Seen on site' --pd 5%", "kg.graph:Graph.note"),
+        "notes": ("kg notes", lambda graph: graph.notes()),
+        "memo": ("kg memo NAME -o memo.docx", lambda graph: reports.memo(graph, name())),
+        "portfolio": ("kg portfolio -o losses.xlsx", reports.portfolio),
+        **{
+            f"stress {scenario}": (f"kg stress {scenario}", partial(reports.stress, scenario=scenario))
+            for scenario in ("worst-year", "revenue-shock", "largest-group")
+        },
         "runs": ("kg runs", lambda graph: runs.list_runs(graph.home)),
         "runs show": ("kg runs show RUN", None),
         "embeddings relations": ("kg embeddings relations", None),
@@ -84,6 +94,7 @@ def steps(name: Callable[[], str], day: str) -> dict[str, tuple[str, Call]]:
         ),
         "embeddings compare": ("kg embeddings compare --epochs 1", "risk.embedding:compare"),
         "backtest": (f"kg backtest --from {last_year} --to {last_year}", "risk.reports:backtest"),
+        "load compared": (f"kg load small.csv --as-of {day} --compare", LOAD),
         "small load": (f"kg load small.csv --as-of {day}", LOAD),
         "embeddings update": ("kg embeddings update", "risk.embedding:place_new"),
         "unload": ("kg unload small.csv", "kg.graph:Graph.unload"),
@@ -174,7 +185,7 @@ def main() -> None:
                     # The graph forgets the run, so that this is the work that ends a training.
                     with kg.connect(home) as graph:
                         graph.delete_run(newest_run(home))
-                if step == "small load":
+                if step in ("load compared", "small load"):
                     rows = (f"{name()},Newcomer {number},1000000\n" for number in range(100))
                     (home / "small.csv").write_text("guarantor,guaranteed,amount\n" + "".join(rows), "utf-8")
                 fill = {

@@ -40,6 +40,12 @@ def fund(loaded):
     runs.prune(graph, keep=0)
 
 
+@pytest.fixture(autouse=True)
+def few_reasons(monkeypatch):
+    """Reasons take most of a list's time, and have tests of their own."""
+    monkeypatch.setattr("risk.reports.reasons.MOST_EXPLAINED", 3)
+
+
 @contextmanager
 def news(graph, as_of, **columns):
     before = set(graph.sources()["id"])
