@@ -133,7 +133,9 @@ class LocalServer:
         If the block fails or is killed, the next start sets that graph aside and begins with an empty one.
         """
         with self.locked():
-            self.stop()
+            # A shutdown would wait for the writers' lock, and without that a waiting writer could commit.
+            for process in self._processes():
+                java.end(process, cleanly=False)
             self._is_trying = True
             try:
                 folders.put_on_trial(self.home, staged)
