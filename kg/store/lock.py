@@ -29,7 +29,8 @@ _NAMES = {
     "labels": [*STORED_NODES, "Issuer", "Run", "Lock"],
     "types": [*RELATIONS, "SCORED"],
     "properties": [
-        *(name for kind in (*STORED_NODES.values(), *RELATIONS.values()) for name in kind.properties),
+        *(name for kind in STORED_NODES.values() for name in kind.properties),
+        *(name for kind in RELATIONS.values() for name in kind.properties),
         *(field.name for field in fields(Source)),
         *(*WRITTEN_BACK, *LATEST, "until", "history", "declared", "changes", "taken"),
     ],

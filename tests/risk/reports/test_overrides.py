@@ -72,7 +72,8 @@ def test_an_internal_grade_gives_the_pd_that_implies_that_grade(level):
     scale = implied.cut_points(long_run, pd.Series(np.repeat([1, 2, 3, 4], 100)))
     grades = pd.Series(SCALES["internal"])
     pds = grade_pds(grades, scale, level)
-    back = implied.implied_ratings(with_hazard_times(pds, 1 / level), scale)
+    no_flags = pd.DataFrame({"id": [], "flag": [], "detail": []}, dtype="str")
+    back = implied.implied_ratings(with_hazard_times(pds, 1 / level), scale, no_flags)
     assert back[:10].tolist() == grades[:10].tolist()
     assert pds.is_monotonic_increasing
     assert pds[grades == "CCC"].item() >= 0.2612 - 1e-12
