@@ -31,13 +31,14 @@ def show(answer: Answer, listed: Callable[[], Listing], day: date) -> None:
     with tools:
         view = address.choice(st.segmented_control, t("View"), "view", views, label_visibility="collapsed")
         blocks.small(t("Rows: {count}", count=f"{len(answer.rows):,}"))
+    if view == "graph":
+        # The browser draws while the rows are spelt out for a download.
+        network.show(network.elements(answer.rows), day)
     listing = listed()
     rows = listing.rows
-    if view == "graph":
-        network.show(network.elements(answer.rows), day)
-    elif view == "table":
+    if view == "table":
         rows = table("rows", rows, listing.columns, spelt=listing.spelt, size=25)
-    else:
+    elif view == "chart":
         rows = _chart(listing)
     with tools:
         listing.offer(rows)
