@@ -82,7 +82,7 @@ function build(scene, data) {
     const pair = pairs.get(key) ?? pairs.set(key, []).get(key);
     const group = add(scene, "g", { class: given.faint ? "link faint" : "link" });
     add(group, "title", {}, given.detail);
-    const link = { ...given, from, to, pair, group, path: add(group, "path"), text: given.label && add(group, "text", {}, given.label) };
+    const link = { ...given, from, to, pair, group, path: add(group, "path") };
     pair.push(link);
     // A name goes on the side of its node from which fewer links leave. Links that a click adds leave it there.
     for (const [node, other] of [[from, to], [to, from]]) {
@@ -188,10 +188,11 @@ function networkRoute(link, radius, scale) {
   };
 }
 
-function placeLink(link, room, { scale, radius, tree }) {
+function placeLink(link, room, { scale, radius, tree, packed }) {
   const route = (tree ? treeRoute : networkRoute)(link, radius, scale);
   set(link.path, { d: route.d });
-  if (!link.text) return;
+  if (!link.label || (packed && !link.text)) return;
+  link.text ??= add(link.group, "text", {}, link.label);
   const [words, ...figures] = link.label.split("\n").map((line, row, all) => (row + 1 < all.length ? `${line} ` : line));
   const lines = [words, ...figures.flatMap((line) => wrapped(line, tree ? 62 : 120, 3))];
   const fits = (some) => {
@@ -207,10 +208,13 @@ function placeLink(link, room, { scale, radius, tree }) {
 
 function arrange(svg, { nodes, links, first }, scale, tree) {
   const walls = [first.x * scale - MARGIN, (first.x + first.width) * scale + MARGIN];
-  const view = { scale, tree, walls, radius: clamp(9 * scale, 4.5, tree ? 8 : 10) };
+  // So many arrowheads would only blot their nodes. They wait for a closer zoom, as the captions do.
+  const packed = !tree && links.length > 1000 && scale < SCALE.captions;
+  const view = { scale, tree, packed, walls, radius: clamp(9 * scale, 4.5, tree ? 8 : 10) };
   const [cards, room, font] = [tree && scale >= CARD.fromScale, new Room(), getComputedStyle(svg).fontFamily];
   svg.classList.toggle("cards", cards);
   svg.classList.toggle("crowded", !tree && links.length > 120 && scale < SCALE.fullNames);
+  svg.classList.toggle("packed", packed);
   for (const node of nodes) {
     const r = view.radius;
     node.at = { x: node.x * scale, y: node.y * scale };
