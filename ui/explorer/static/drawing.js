@@ -188,11 +188,14 @@ function networkRoute(link, radius, scale) {
   };
 }
 
-function placeLink(link, room, { scale, radius, tree, packed }) {
+function placeLink(link, room, { scale, radius, tree }) {
   const route = (tree ? treeRoute : networkRoute)(link, radius, scale);
   set(link.path, { d: route.d });
-  if (!link.label || (packed && !link.text)) return;
-  link.text ??= add(link.group, "text", {}, link.label);
+  if (!link.label || scale < SCALE.captions) {
+    link.text?.classList.add("hidden");
+    return;
+  }
+  link.text ??= add(link.group, "text");
   const [words, ...figures] = link.label.split("\n").map((line, row, all) => (row + 1 < all.length ? `${line} ` : line));
   const lines = [words, ...figures.flatMap((line) => wrapped(line, tree ? 62 : 120, 3))];
   const fits = (some) => {
@@ -202,19 +205,18 @@ function placeLink(link, room, { scale, radius, tree, packed }) {
     return free;
   };
   // Where the whole does not fit, the figure alone may.
-  const shown = scale >= SCALE.captions && (fits(lines) || (lines.length > 1 && fits(lines.slice(1))));
+  const shown = fits(lines) || (lines.length > 1 && fits(lines.slice(1)));
   link.text.classList.toggle("hidden", !shown);
 }
 
 function arrange(svg, { nodes, links, first }, scale, tree) {
   const walls = [first.x * scale - MARGIN, (first.x + first.width) * scale + MARGIN];
-  // So many arrowheads would only blot their nodes. They wait for a closer zoom, as the captions do.
-  const packed = !tree && links.length > 1000 && scale < SCALE.captions;
-  const view = { scale, tree, packed, walls, radius: clamp(9 * scale, 4.5, tree ? 8 : 10) };
+  const view = { scale, tree, walls, radius: clamp(9 * scale, 4.5, tree ? 8 : 10) };
   const [cards, room, font] = [tree && scale >= CARD.fromScale, new Room(), getComputedStyle(svg).fontFamily];
   svg.classList.toggle("cards", cards);
   svg.classList.toggle("crowded", !tree && links.length > 120 && scale < SCALE.fullNames);
-  svg.classList.toggle("packed", packed);
+  // So many arrowheads would only blot their nodes. They wait for a closer zoom, as the captions do.
+  svg.classList.toggle("packed", !tree && links.length > 1000 && scale < SCALE.captions);
   for (const node of nodes) {
     const r = view.radius;
     node.at = { x: node.x * scale, y: node.y * scale };
